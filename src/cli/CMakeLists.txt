@@ -20,7 +20,6 @@ target_link_libraries(foresim PRIVATE
   foresim_formats
   foresim_generate
   foresim_platform
-  foresim_platform
   foresim_sim
   foresim_trace
   foresim_web

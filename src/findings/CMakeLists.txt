@@ -1,0 +1,3 @@
+foresim_headers(findings)
+add_library(foresim_findings INTERFACE)
+target_link_libraries(foresim_findings INTERFACE foresim_findings_headers)
