@@ -1,3 +1,1 @@
-foresim_headers(findings)
-add_library(foresim_findings INTERFACE)
-target_link_libraries(foresim_findings INTERFACE foresim_findings_headers)
+foresim_library(findings USES units LINKS absl::strings nlohmann_json::nlohmann_json)

@@ -2,13 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <initializer_list>
-#include <string_view>
-
 namespace foresim {
-namespace {
 
-// `units` rise in steps of a thousand from the unit of `value`, which has no fractions.
 std::string in_best_unit(double value, std::initializer_list<std::string_view> units) {
   const auto* unit = units.begin();
   for (; std::abs(value) >= 999.5 && unit + 1 != units.end(); ++unit) value /= 1000;
@@ -16,8 +11,6 @@ std::string in_best_unit(double value, std::initializer_list<std::string_view> u
   if (unit != units.begin() && std::abs(value) < 99.95) decimals = std::abs(value) < 9.995 ? 2 : 1;
   return fmt::format("{:.{}f} {}", value, decimals, *unit);
 }
-
-}  // namespace
 
 std::string to_text(Duration duration) {
   if (duration == Duration::zero()) return "0 s";

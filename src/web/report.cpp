@@ -19,17 +19,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::string_view page_head = R"(<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy"
- content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Foresim report</title>
-<link rel="icon" href="data:,">
-<div id="app"><p>Opening the report, which needs JavaScript.</p></div>
-)";
-
 // Browsers can inflate zlib's format by themselves, but not zstd's.
 std::string deflate_for_page(std::string_view bytes) {
   uLongf size = compressBound(bytes.size());

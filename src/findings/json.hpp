@@ -1,0 +1,15 @@
+// Findings as JSON, in the shape of `Findings` in viewer/src/findings/findings.ts. That shape is private to
+// the viewer: a command's --json has keys of its own.
+#pragma once
+
+#include <string>
+
+#include "findings/findings.hpp"
+
+namespace foresim::findings {
+
+// One line of ASCII with no "<" in it, so it can also stand in a script element. Bytes that are not UTF-8
+// become U+FFFD, and numbers that are not finite become null.
+std::string to_json_text(const Findings& findings);
+
+}  // namespace foresim::findings

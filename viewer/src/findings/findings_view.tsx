@@ -1,0 +1,57 @@
+// Findings as a page: sections of sentences, tables and charts. The page around it shows their title.
+import { Figure } from "./figure";
+import type { Block, Findings, Table } from "./findings";
+import "./findings.css";
+import { spell } from "./spell";
+
+function TableView({ table: { caption, columns, rows } }: { table: Table }) {
+  const kinds = columns.map((_, at) =>
+    rows.some((row) => typeof row[at] === "number") ? "numbers" : "words",
+  );
+  return (
+    <figure class="table">
+      {caption && <figcaption>{caption}</figcaption>}
+      <div>
+        <table>
+          <thead>
+            <tr>
+              {columns.map(({ label }, at) => (
+                <th class={kinds[at]}>{label}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map((row) => (
+              <tr>
+                {columns.map(({ unit }, at) => {
+                  const cell = row.at(at);
+                  return <td class={kinds[at]}>{typeof cell === "number" ? spell(cell, unit) : cell}</td>;
+                })}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+    </figure>
+  );
+}
+
+function BlockView({ block }: { block: Block }) {
+  if (block.kind === "paragraph") return <p class={block.prominent ? "prominent" : ""}>{block.text}</p>;
+  return block.kind === "table" ? <TableView table={block} /> : <Figure chart={block} />;
+}
+
+export function FindingsView({ findings }: { findings: Findings }) {
+  return (
+    <div class="findings">
+      {findings.sections.map(({ title, blocks }) => (
+        <section>
+          {title && <h2>{title}</h2>}
+          {blocks.map((block) => (
+            <BlockView block={block} />
+          ))}
+        </section>
+      ))}
+    </div>
+  );
+}
