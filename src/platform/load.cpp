@@ -106,6 +106,7 @@ Platform parse(const std::string& text, const std::string& origin,
   Section file(document, "");
   file.read("seed", platform.seed);
   read_network(file.section("network"), platform.network);
+  platform.routers = read_routers(file.section("routers"));
   read_nodes(file.section("nodes"), platform.nodes);
   read_placement(file.section("placement"), origin, platform.placement);
   read_intranode(file.section("intranode"), platform.intranode);

@@ -92,7 +92,7 @@ SizeCurve read_delays(Section& keys) {
 void read_network(Section keys, Network& network) {
   keys.read("bandwidth", network.bandwidth);
   keys.read("latency", network.latency);
-  keys.choose("switching", network.switching, {"cut-through", "store-and-forward"});
+  keys.choose("switching", network.switching, {"cut-through", "store-and-forward", "wormhole"});
   keys.read("frame_payload", network.frame_payload);
   keys.read("frame_overhead", network.frame_overhead);
   keys.read("spread", network.spread, 0, 0.5);

@@ -7,13 +7,15 @@
 #include <vector>
 
 #include "collectives/schedule.hpp"
+#include "platform/routers.hpp"
 #include "platform/size_curve.hpp"
 #include "platform/storage.hpp"
 #include "units/quantities.hpp"
 
 namespace foresim::platform {
 
-enum class Switching : std::uint8_t { cut_through, store_and_forward };
+// Only the flit model tells wormhole from cut-through.
+enum class Switching : std::uint8_t { cut_through, store_and_forward, wormhole };
 
 inline constexpr std::uint32_t max_nodes = 1U << 24U;
 
@@ -122,6 +124,7 @@ struct Platform {
   std::string name;  // the preset's, or the file's without its extension
   std::uint64_t seed = 1;
   Network network;
+  Routers routers;
   Nodes nodes;
   Placement placement;
   Intranode intranode;

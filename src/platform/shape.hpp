@@ -42,6 +42,8 @@ class Shape : public Topology {
   virtual std::uint32_t diameter() const = 0;  // no route has more links
   virtual Bisection bisection() const = 0;
   virtual std::string description() const = 0;  // "torus 8x4"
+  // Of a grid, first dimension first, without those of one node.
+  virtual std::vector<std::uint32_t> sides() const { return {}; }
   // Of a shape with levels of switches: writes what was sized to fit into the network's keys.
   virtual void fix_sizes(Network& /*network*/) const {}
 

@@ -33,6 +33,12 @@ class Grid final : public Shape {
   LinkId link_count() const override { return links_; }
   std::string description() const override { return description_; }
 
+  Dims sides() const override {
+    Dims dims;
+    for (const Axis& axis : axes_) dims.push_back(axis.side);
+    return dims;
+  }
+
   Cable cable(CableId id) const override {
     const Axis& axis = *(std::ranges::upper_bound(axes_, id, {}, &Axis::first_cable) - 1);
     const std::uint32_t index = id - axis.first_cable;
