@@ -1,28 +1,7 @@
-// Common patterns of communication, as one real MPI program.
-//
-//   patterns PATTERN BYTES ITERATIONS WORK
-//
-// WORK is a rank's computing in each iteration, in thousands of dependent multiply-adds.
-#include <mpi.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+// Common patterns of communication.
+#include <stddef.h>
 
-struct Run {
-  int rank;
-  int ranks;
-  int bytes;
-  long work;
-  char* out;
-  char* in;
-};
-
-static void compute(const struct Run* run) {
-  volatile double kept = 1;
-  double value = kept;
-  for (long step = 0; step < 1000 * run->work; step++) value = value * 0.999 + 0.5;
-  kept = value;
-}
+#include "driver.h"
 
 // The master hands each worker a task, and takes the smaller results as they come.
 static void farm(const struct Run* run) {
@@ -92,34 +71,6 @@ static void overlap(const struct Run* run) {
   MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
-static const struct {
-  const char* name;
-  void (*iterate)(const struct Run*);
-} patterns[] = {{"farm", farm},           {"halo", halo},           {"alltoall", alltoall},
-                {"allreduce", allreduce}, {"broadcast", broadcast}, {"pipeline", pipeline},
-                {"exchange", exchange},   {"overlap", overlap}};
-
-int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
-  struct Run run = {0};
-  MPI_Comm_rank(MPI_COMM_WORLD, &run.rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &run.ranks);
-  void (*iterate)(const struct Run*) = NULL;
-  for (size_t i = 0; argc == 5 && i < sizeof patterns / sizeof *patterns; i++) {
-    if (strcmp(argv[1], patterns[i].name) == 0) iterate = patterns[i].iterate;
-  }
-  if (iterate == NULL || run.ranks % 2 != 0) {
-    fprintf(stderr, "usage: patterns PATTERN BYTES ITERATIONS WORK, on an even number of ranks\n");
-    MPI_Finalize();
-    return 2;
-  }
-  run.bytes = (int)strtol(argv[2], NULL, 10);
-  run.work = strtol(argv[4], NULL, 10);
-  run.out = calloc(run.ranks + 4, run.bytes);
-  run.in = calloc(run.ranks + 4, run.bytes);
-  for (long left = strtol(argv[3], NULL, 10); left > 0; left--) iterate(&run);
-  free(run.out);
-  free(run.in);
-  MPI_Finalize();
-  return 0;
-}
+const struct Pattern patterns[] = {{"farm", farm},           {"halo", halo},           {"alltoall", alltoall},
+                                   {"allreduce", allreduce}, {"broadcast", broadcast}, {"pipeline", pipeline},
+                                   {"exchange", exchange},   {"overlap", overlap},     {NULL, NULL}};

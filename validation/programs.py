@@ -12,7 +12,8 @@ HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parent / "examples"
 IMAGE = EXAMPLES / "image-filter"
 SOURCES = {
-    "patterns": [HERE / "patterns.c"],
+    "patterns": [HERE / "driver.c", HERE / "patterns.c"],
+    "kernels": [HERE / "driver.c", HERE / "kernels.c"],
     "laplace": [EXAMPLES / "laplace" / "laplace.c"],
     "image-filter": [IMAGE / "filter.c", IMAGE / "image.c"],
 }
@@ -53,7 +54,10 @@ def command_of(case: Case) -> list[str]:
         return PACKAGED[case.program]
     if case.program == "image-filter":
         return ["./image-filter", "noisy.ppm", "clean.ppm", *numbers]
-    return ["./laplace", *numbers] if case.program == "laplace" else ["./patterns", case.program, *numbers]
+    if case.program == "laplace":
+        return ["./laplace", *numbers]
+    name = next(name for name, sources in SOURCES.items() if f'{{"{case.program}",' in sources[-1].read_text())
+    return [f"./{name}", case.program, *numbers]
 
 
 def on_shared_memory(ranks: int) -> list[str]:
