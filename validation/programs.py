@@ -56,7 +56,9 @@ def command_of(case: Case) -> list[str]:
         return ["./image-filter", "noisy.ppm", "clean.ppm", *numbers]
     if case.program == "laplace":
         return ["./laplace", *numbers]
-    name = next(name for name, sources in SOURCES.items() if f'{{"{case.program}",' in sources[-1].read_text())
+    name = next(
+        name for name, sources in SOURCES.items() if f'{{"{case.program}",' in sources[-1].read_text()
+    )
     return [f"./{name}", case.program, *numbers]
 
 

@@ -1,1 +1,1 @@
-foresim_library(generate USES trace)
+foresim_library(generate USES trace random)

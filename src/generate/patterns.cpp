@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "generate/chance.hpp"
 #include "generate/pattern.hpp"
+#include "generate/shuffle.hpp"
 
 namespace foresim::generate {
 namespace {

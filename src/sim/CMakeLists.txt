@@ -1,1 +1,2 @@
-foresim_library(sim USES trace platform collectives LINKS absl::inlined_vector absl::flat_hash_map absl::flat_hash_set)
+foresim_library(sim USES trace platform collectives random
+                LINKS absl::inlined_vector absl::flat_hash_map absl::flat_hash_set)

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "generate/chance.hpp"
+#include "generate/shuffle.hpp"
 #include "support/property.hpp"
 #include "support/refusal.hpp"
 #include "trace/linker.hpp"

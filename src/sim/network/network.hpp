@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "platform/cluster.hpp"
+#include "random/random.hpp"
 #include "sim/engine.hpp"
 #include "sim/network/model.hpp"
 #include "sim/node/processors.hpp"
-#include "sim/random.hpp"
 #include "trace/pool.hpp"
 #include "trace/summary.hpp"
 

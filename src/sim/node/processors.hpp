@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "platform/cluster.hpp"
+#include "random/random.hpp"
 #include "sim/engine.hpp"
-#include "sim/random.hpp"
 #include "sim/sharing/shared_links.hpp"
 #include "trace/definitions.hpp"
 

@@ -1,18 +1,12 @@
-// Seeded chance without state: any rank can compute any other's draw.
+// A seeded order without state: any rank can compute any other's place.
 #pragma once
 
 #include <bit>
 #include <cstdint>
 
-namespace foresim::generate {
+#include "random/random.hpp"
 
-// SplitMix64's output for the `index`th step from `seed`.
-constexpr std::uint64_t draw(std::uint64_t seed, std::uint64_t index) {
-  std::uint64_t bits = seed + (index + 1) * 0x9e3779b97f4a7c15U;
-  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
-  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
-  return bits ^ (bits >> 31U);
-}
+namespace foresim::generate {
 
 // A shuffle of 0 to size - 1 that is computed both ways and never stored: a Feistel network over the next
 // power of four, applied again until the result is in range.

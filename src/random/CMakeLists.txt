@@ -1,0 +1,3 @@
+foresim_headers(random)
+add_library(foresim_random INTERFACE)
+target_link_libraries(foresim_random INTERFACE foresim_random_headers)
