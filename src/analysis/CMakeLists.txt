@@ -1,1 +1,1 @@
-foresim_library(analysis USES trace platform sim)
+foresim_library(analysis USES trace platform sim findings)

@@ -2,10 +2,8 @@
 // the program holds a handle to it.
 #pragma once
 
-#include <algorithm>
-#include <vector>
-
 #include "sim/engine.hpp"
+#include "trace/handles.hpp"
 #include "trace/pool.hpp"
 
 namespace foresim::sim {
@@ -59,42 +57,6 @@ class Requests : public trace::Pool<Request> {
   Handler on_done_;
 };
 
-// One rank's handles. Their numbers count up, so the list stays sorted by appending.
-class Handles {
- public:
-  void add(trace::RequestId id, trace::Slot slot) {
-    entries_.insert(entries_.empty() || entries_.back().id < id ? entries_.end() : place_of(id), {id, slot});
-  }
-
-  // no_slot for a handle that is not open.
-  trace::Slot find(trace::RequestId id) {
-    const auto place = place_of(id);
-    return place != entries_.end() && place->id == id ? place->slot : trace::no_slot;
-  }
-
-  trace::Slot take(trace::RequestId id) {
-    const auto place = place_of(id);
-    if (place == entries_.end() || place->id != id || place->slot == trace::no_slot) return trace::no_slot;
-    const trace::Slot slot = std::exchange(place->slot, trace::no_slot);
-    if (2 * ++taken_ > entries_.size()) {
-      std::erase_if(entries_, [](const Entry& entry) { return entry.slot == trace::no_slot; });
-      taken_ = 0;
-    }
-    return slot;
-  }
-
- private:
-  struct Entry {
-    trace::RequestId id;
-    trace::Slot slot;
-  };
-
-  std::vector<Entry>::iterator place_of(trace::RequestId id) {
-    return std::ranges::lower_bound(entries_, id, {}, &Entry::id);
-  }
-
-  std::vector<Entry> entries_;
-  std::size_t taken_ = 0;
-};
+using trace::Handles;
 
 }  // namespace foresim::sim

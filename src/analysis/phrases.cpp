@@ -1,0 +1,65 @@
+#include "analysis/phrases.hpp"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+namespace foresim::analysis {
+
+std::string describe(const CallSite& site) {
+  const trace::Site& place = site.place;
+  std::string text = site.function.name;
+  if (site.function.kind == trace::Kind::region)
+    text = fmt::format("the {} of \"{}\"", site.ends_region ? "end" : "start", text);
+  if (!place.function.empty()) text += " in " + place.function;
+  if (place.file.empty()) return text;
+  const std::string file = place.file.substr(place.file.rfind('/') + 1);
+  return place.line == 0 ? fmt::format("{} ({})", text, file)
+                         : fmt::format("{} ({}:{})", text, file, place.line);
+}
+
+std::string work_leading_to(const CallSite& site) {
+  if (!site.ends_region) return "before " + describe(site);
+  const std::string whole = describe(site);
+  return "in" + whole.substr(std::string_view("the end of").size());
+}
+
+std::string name_ranks(const std::vector<trace::Rank>& rising) {
+  constexpr std::size_t most_pieces = 4;
+  std::vector<std::string> pieces;
+  for (std::size_t first = 0, last = 0; first < rising.size(); first = ++last) {
+    while (last + 1 < rising.size() && rising[last + 1] == rising[last] + 1) ++last;
+    if (last == first + 1) last = first;
+    pieces.push_back(last == first ? std::to_string(rising[first])
+                                   : fmt::format("{}-{}", rising[first], rising[last]));
+    if (pieces.size() > most_pieces) return count_of(static_cast<double>(rising.size()), "rank");
+  }
+  std::string text = rising.size() == 1 ? "rank " : "ranks ";
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    if (i > 0) text += i + 1 == pieces.size() ? " and " : ", ";
+    text += pieces[i];
+  }
+  return text;
+}
+
+std::string times_as_fast(double factor) {
+  return factor == 2 ? "twice as fast" : fmt::format("{:g} times as fast", factor);
+}
+
+std::string percent(double fraction) {
+  const bool fine = std::abs(fraction) < 0.0995 || (fraction > 0.99 && fraction < 1);
+  return fmt::format("{:.{}f}%", 100 * fraction, fine ? 1 : 0);
+}
+
+std::string count_of(double count, std::string_view noun) {
+  std::string digits = fmt::format("{:.0f}", count);
+  const bool one = digits == "1";
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return fmt::format("{} {}{}", digits, noun, one ? "" : "s");
+}
+
+std::string capitalised(std::string text) {
+  if (!text.empty()) text[0] = absl::ascii_toupper(static_cast<unsigned char>(text[0]));
+  return text;
+}
+
+}  // namespace foresim::analysis

@@ -1,0 +1,284 @@
+#include "analysis/what_if.hpp"
+
+#include <absl/strings/numbers.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/phrases.hpp"
+#include "analysis/tolerance.hpp"
+#include "errors/input_error.hpp"
+
+namespace foresim::analysis {
+
+using platform::PlacementPolicy;
+using platform::Platform;
+
+namespace {
+
+constexpr Duration no_time = Duration::zero();
+// A site, region or collective is tried if it holds this share of the runtime; at most so many of each are.
+constexpr double least_share_tried = 0.02;
+constexpr std::size_t most_tried = 3;
+
+// Whether one rank's part in a collective has more than `limit` steps and sends.
+bool has_more_steps(const collectives::Invocation& call, const collectives::Policy& policy,
+                    std::size_t limit) {
+  collectives::Schedule schedule(call, policy);
+  std::size_t count = 0;
+  for (collectives::Step step; count <= limit && schedule.next(step);) count += 1 + step.sends.size();
+  return count > limit;
+}
+
+class Adviser {
+ public:
+  Adviser(trace::Source& run, const Analysis& analysis, const Platform& platform, const sim::Options& options,
+          const OnProgress& on_progress)
+      : run_(run),
+        definitions_(run.definitions()),
+        analysis_(analysis),
+        platform_(platform),
+        cluster_(lay_out(platform)),
+        on_progress_(on_progress),
+        trials_(options, [this](Duration time) { report(time); }) {}
+
+  Advice advise(const std::vector<Speedup>& speedups) {
+    const platform::Network& network = platform_.network;
+    advice_ = {.platform = platform_.name, .latency = network.latency, .bandwidth = network.bandwidth};
+    advice_.baseline = trials_.runtime(run_, platform_).value_or(no_time);
+    if (advice_.baseline == no_time) return advice_;
+
+    const std::vector<std::function<void()>> stages{
+        [&] { change_network(); },    [&] { change_nodes(); },        [&] { change_storage(); },
+        [&] { change_placement(); },  [&] { change_work(speedups); }, [&] { change_algorithms(); },
+        [&] { find_most_latency(); }, [&] { find_least_bandwidth(); }};
+    stages_ = stages.size() + 1;
+    for (const auto& stage : stages) {
+      ++stage_;
+      trials_in_stage_ = 0;
+      stage();
+    }
+    std::ranges::stable_sort(advice_.experiments, {}, &Experiment::runtime);
+    return advice_;
+  }
+
+ private:
+  platform::Cluster lay_out(const Platform& platform) const {
+    return platform::lay_out(platform, definitions_.ranks, definitions_.most_threads());
+  }
+  bool spans_nodes() const { return cluster_.nodes.size() > 1; }
+  bool shares_nodes() const { return std::ssize(cluster_.nodes) < definitions_.ranks; }
+  bool matters(Duration time) const { return time > scaled(analysis_.runtime, least_share_tried); }
+
+  // How many trials a stage takes is not known ahead, so each goes a part of the way that is left.
+  void report(Duration time) {
+    if (time < reported_) ++trials_in_stage_;
+    reported_ = time;
+    if (!on_progress_) return;
+    const double of_trial =
+        std::min(to_seconds(time) / to_seconds(std::max(advice_.baseline, time + Duration{1})), 1.0);
+    const double of_stage = 1 - std::pow(0.75, static_cast<double>(trials_in_stage_) + of_trial);
+    on_progress_(stage_ == 0 ? 0 : (static_cast<double>(stage_) + of_stage) / static_cast<double>(stages_));
+  }
+
+  void add(const std::string& kind, const std::string& change, trace::Source& source,
+           const Platform& platform) {
+    if (const std::optional<Duration> runtime = trials_.runtime(source, platform))
+      advice_.experiments.push_back({kind, change, *runtime});
+  }
+
+  void change_network() {
+    if (!spans_nodes()) return;
+    const platform::Network& network = platform_.network;
+    const Duration overheads = platform_.mpi.send_overhead + platform_.mpi.receive_overhead;
+    if (!network.bandwidth.unlimited()) {
+      add("bandwidth", "twice the bandwidth", run_, with_bandwidth(platform_, network.bandwidth * 2));
+      advice_.break_even_size = Bytes{static_cast<std::uint64_t>(to_seconds(2 * network.latency + overheads) *
+                                                                 network.bandwidth.bytes_per_second())};
+    }
+    if (network.latency > no_time)
+      add("latency", "half the latency", run_, with_latency(platform_, network.latency / 2));
+    if (overheads > no_time) {
+      Platform lighter = platform_;
+      lighter.mpi.send_overhead /= 2;
+      lighter.mpi.receive_overhead /= 2;
+      add("overhead", "half the CPU time for each message", run_, lighter);
+    }
+  }
+
+  void change_nodes() {
+    Platform faster = platform_;
+    faster.nodes.speed *= 2;
+    for (platform::NodeGroup& group : faster.nodes.groups) group.speed *= 2;
+    add("cpu", "CPUs twice as fast", run_, faster);
+
+    if (!shares_nodes() ||
+        (platform_.intranode.bandwidth.unlimited() && platform_.intranode.latency == no_time))
+      return;
+    faster = platform_;
+    platform::Intranode& inside = faster.intranode;
+    inside.bandwidth = inside.bandwidth * 2;
+    for (Duration* time : {&inside.latency, &inside.send_overhead, &inside.receive_overhead}) *time /= 2;
+    for (platform::SizeCurve::Point& point : inside.delays.points) point.time /= 2;
+    add("intranode", "messages inside a node twice as fast", run_, faster);
+  }
+
+  void change_storage() {
+    if (definitions_.files.empty()) return;
+    Platform faster = platform_;
+    for (platform::Mount& mount : faster.storage.mounts) {
+      for (Bandwidth* rate :
+           {&mount.disk.read_bandwidth, &mount.disk.write_bandwidth, &mount.cache_bandwidth})
+        *rate = *rate * 2;
+      mount.disk.latency /= 2;
+      mount.open_latency /= 2;
+    }
+    add("storage", "storage twice as fast", *with_faster_files(run_, 2), faster);
+  }
+
+  void change_placement() {
+    // On a star, one rank a node is the same wherever it is.
+    const platform::Network& network = platform_.network;
+    const bool alike = (network.topology == "star" || network.topology == "bus") && network.links.empty() &&
+                       platform_.nodes.groups.empty();
+    if (!spans_nodes() || (alike && !shares_nodes())) return;
+    std::vector<std::vector<platform::NodeId>> tried{cluster_.node_of_rank};
+    for (const auto& [policy, name] : {std::pair{PlacementPolicy::block, "block"},
+                                       {PlacementPolicy::cyclic, "cyclic"},
+                                       {PlacementPolicy::random, "random"}}) {
+      Platform other = platform_;
+      other.placement.policy = policy;
+      std::vector<platform::NodeId> nodes = lay_out(other).node_of_rank;
+      if (std::ranges::find(tried, nodes) != tried.end()) continue;
+      tried.push_back(std::move(nodes));
+      add("placement", fmt::format("{} placement", name), run_, other);
+    }
+  }
+
+  void change_work(const std::vector<Speedup>& speedups) {
+    if (definitions_.ranks > 1) add("balance", "perfect balance", *with_even_work(run_), platform_);
+    for (const Speedup& speedup : speedups) {
+      add("named", fmt::format("the work of {} {}", speedup.name, times_as_fast(speedup.factor)),
+          *with_faster(run_, speedup.work, speedup.factor), platform_);
+    }
+    const auto busy_on_path = [](const CallSite& site) { return site.on_path.compute + site.on_path.sleep; };
+    for (const SiteId id : greatest(analysis_.sites, most_tried, busy_on_path)) {
+      const CallSite& site = analysis_.sites[id];
+      if (!matters(busy_on_path(site)) || site.ends_region) continue;
+      add("site", fmt::format("the work {} twice as fast", work_leading_to(site)),
+          *with_faster(run_, work_before(definitions_, site.function_id, site.site_id), 2), platform_);
+    }
+    std::size_t tried = 0;
+    for (const Region& region : analysis_.regions) {
+      // One that holds all the work would only repeat the faster CPUs.
+      const bool is_all = region.mean.compute > scaled(analysis_.mean.compute, 1 - least_share_tried) &&
+                          analysis_.regions.size() > most_tried;
+      if (is_all || !matters(region.mean.compute + region.mean.sleep) || ++tried > most_tried) continue;
+      add("region", fmt::format("the work in \"{}\" twice as fast", region.name),
+          *with_faster(run_, work_named(definitions_, region.name), 2), platform_);
+    }
+  }
+
+  struct CollectiveUse {
+    trace::Collective collective = trace::Collective::barrier;
+    Duration time{};
+    double bytes = 0;
+    double calls = 0;
+  };
+
+  void change_algorithms() {
+    if (advice_.experiments.empty() ||
+        (platform_.network.bandwidth.unlimited() && platform_.network.latency == no_time && !shares_nodes()))
+      return;
+    std::vector<CollectiveUse> uses(collectives::operation_count);
+    for (const CallSite& site : analysis_.sites) {
+      const std::optional<trace::Collective> collective = analysis_.sites[site.started_at].collective;
+      if (!collective || *collective > trace::Collective::exscan) continue;
+      CollectiveUse& use = uses[static_cast<std::size_t>(*collective)];
+      use = {*collective, use.time + std::max(site.on_path.communication, site.mean.communication),
+             use.bytes + site.transfer_bytes, use.calls + static_cast<double>(site.transfers)};
+    }
+    for (const std::size_t place :
+         greatest(uses, most_tried, [](const CollectiveUse& use) { return use.time; })) {
+      if (matters(uses[place].time)) try_algorithms(uses[place]);
+    }
+  }
+
+  void try_algorithms(const CollectiveUse& use) {
+    const auto operation = static_cast<collectives::Operation>(use.collective);
+    const std::string_view name = collectives::name_of(operation);
+    Experiment best{"algorithm", fmt::format("the best other algorithm for {}", name), advice_.baseline};
+    for (const std::string_view algorithm : collectives::algorithms_of(operation)) {
+      Platform other = platform_;
+      collectives::override_algorithm(other.mpi.collectives, name, algorithm);
+      if (takes_too_long_to_try(use, other.mpi.collectives)) continue;
+      const std::optional<Duration> runtime = trials_.runtime(run_, other, best.runtime);
+      if (runtime && *runtime < best.runtime)
+        best = {"algorithm", fmt::format("the {} algorithm for {}", algorithm, name), *runtime};
+    }
+    if (best.runtime == advice_.baseline) best.change += " (none is faster)";
+    advice_.experiments.push_back(best);
+  }
+
+  // A ring over thousands of ranks has millions of messages where a tree has thousands.
+  bool takes_too_long_to_try(const CollectiveUse& use, const collectives::Policy& policy) const {
+    constexpr std::size_t most_steps = 1024;
+    const bool grows_anyway = use.collective != trace::Collective::allreduce &&
+                              use.collective != trace::Collective::bcast &&
+                              use.collective != trace::Collective::reduce;
+    if (grows_anyway) return false;
+    const collectives::Invocation call{
+        .operation = static_cast<collectives::Operation>(use.collective),
+        .size = definitions_.ranks,
+        .rank = definitions_.ranks / 2,
+        .bytes = Bytes{static_cast<std::uint64_t>(use.bytes / std::max(use.calls, 1.0))}};
+    return has_more_steps(call, policy, most_steps) &&
+           !has_more_steps(call, platform_.mpi.collectives, most_steps);
+  }
+
+  void find_most_latency() {
+    if (spans_nodes()) advice_.most_latency = most_latency(trials_, run_, platform_, advice_.baseline);
+  }
+
+  void find_least_bandwidth() {
+    if (spans_nodes()) advice_.least_bandwidth = least_bandwidth(trials_, run_, platform_, advice_.baseline);
+  }
+
+  trace::Source& run_;
+  const trace::Definitions& definitions_;
+  const Analysis& analysis_;
+  const Platform& platform_;
+  platform::Cluster cluster_;
+  const OnProgress& on_progress_;
+  Trials trials_;
+  Advice advice_;
+  std::size_t stage_ = 0;
+  std::size_t stages_ = 1;
+  std::size_t trials_in_stage_ = 0;
+  Duration reported_{};
+};
+
+}  // namespace
+
+Speedup parse_speedup(const trace::Definitions& definitions, const std::string& text) {
+  Speedup speedup{.name = text};
+  const std::size_t equals = text.rfind('=');
+  // A name may hold an equals sign too, as operator= does.
+  if (double factor = 0; equals != std::string::npos && absl::SimpleAtod(text.substr(equals + 1), &factor)) {
+    if (!(factor >= 0.01 && factor <= 1e9))
+      throw InputError("\"{}\": the factor must be from 0.01 to 1e9, as in {}=2", text,
+                       text.substr(0, equals));
+    speedup = {text.substr(0, equals), factor};
+  }
+  speedup.work = work_named(definitions, speedup.name);
+  return speedup;
+}
+
+Advice advise(trace::Source& run, const Analysis& analysis, const Platform& platform,
+              const sim::Options& options, const std::vector<Speedup>& speedups,
+              const OnProgress& on_progress) {
+  return Adviser(run, analysis, platform, options, on_progress).advise(speedups);
+}
+
+}  // namespace foresim::analysis

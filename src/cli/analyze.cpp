@@ -1,0 +1,193 @@
+#include "analysis/analyze.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "analysis/trial.hpp"
+#include "analysis/what_if.hpp"
+#include "cli/analysis_json.hpp"
+#include "cli/command.hpp"
+#include "cli/open_trace.hpp"
+#include "cli/progress_line.hpp"
+#include "cli/results.hpp"
+#include "cli/simulation_arguments.hpp"
+#include "errors/input_error.hpp"
+#include "findings/text.hpp"
+#include "units/parse.hpp"
+#include "web/findings_report.hpp"
+
+namespace foresim::cli {
+namespace {
+
+// What-ifs on a run of more calls and messages take over a few seconds, so they wait to be asked for.
+constexpr double most_steps_unasked = 300'000;
+
+std::optional<Duration> time_of(const char* option, const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  try {
+    return parse_duration(text);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", option, error.what());
+  }
+}
+
+class Analyze final : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.add("TRACE", "", &path_, "The run to explain", Need::required);
+    declare_trace_format(arguments, format_);
+    arguments.add("-p,--platform", "PLATFORM", &platform_name_,
+                  "Explain the run that this preset or platform file would give", Need::optional);
+    simulation_.declare(arguments);
+    arguments.add("--region", "NAME", &region_, "Look only at the time in this region", Need::optional);
+    arguments.add("--begin", "TIME", &begin_, "Look only from this time on, as in 200ms", Need::optional);
+    arguments.add("--end", "TIME", &end_, "Look only up to this time", Need::optional);
+    arguments.add("--faster", "NAME[=FACTOR]", &faster_,
+                  "Also try making the work of a region, a function or FILE:LINE faster; twice by default",
+                  Need::optional);
+    arguments.add("--what-if", "", &what_if_, "Simulate what would help, however long the run is",
+                  Need::optional);
+    arguments.add("--no-what-if", "", &no_what_if_, "Do not simulate what would help", Need::optional);
+    arguments.add("-o,--output", "FILE.html", &output_, "Also write the result as a page, with charts",
+                  Need::optional);
+    arguments.json_flag(json_);
+  }
+
+  int run() override {
+    check_arguments();
+    const analysis::Scope scope{time_of("--begin", begin_), time_of("--end", end_), region_};
+    if (!platform_name_.empty()) platform_ = simulation_.load_platform(platform_name_);
+    std::optional<StagedFile> page;
+    if (!output_.empty()) page.emplace(output_);
+
+    given_ = open_finished(path_, format_);
+    std::vector<analysis::Speedup> speedups;
+    for (const std::string& text : faster_)
+      speedups.push_back(analysis::parse_speedup(given_->definitions(), text));
+    if (!platform_ && !given_->definitions().timed) {
+      notes_.emplace_back(
+          "the trace has no clock, so this is its run on the ideal network; --platform names another");
+      platform_ = platform::load("ideal");
+    }
+    const std::unique_ptr<trace::Reader> predicted = platform_ ? predict() : nullptr;
+    trace::Reader& run = predicted ? *predicted : *given_;
+    analysis::Analysis analysis = analyze(run, run.summary(), scope, showing("Analysing"));
+    const std::optional<analysis::Advice> advice = find_advice(analysis, speedups);
+    progress_.clear();
+
+    analysis.warnings.insert(analysis.warnings.end(), notes_.begin(), notes_.end());
+    print_warnings(analysis.warnings);
+    const analysis::Advice* if_any = advice ? &*advice : nullptr;
+    if (page) web::write_findings_report(findings_of(analysis, if_any), *page);
+    if (json_) {
+      print_as_json(analysis, if_any);
+    } else {
+      fmt::print("{}", to_text(findings_of(analysis, if_any)));
+    }
+    return 0;
+  }
+
+ private:
+  void check_arguments() const {
+    if (no_what_if_ && (what_if_ || !faster_.empty()))
+      throw InputError("--no-what-if contradicts {}; leave one out", what_if_ ? "--what-if" : "--faster");
+    if (platform_name_.empty() && !simulation_.overrides.empty())
+      throw InputError("--set changes a platform; name one with --platform");
+    sim::check(simulation_.options);
+    if (output_.empty()) return;
+    refuse_to_overwrite(output_, {path_, platform_name_});
+    if (output_.ends_with(".fsim"))
+      throw InputError("{}: -o writes a page; give it a name such as analysis.html", output_);
+  }
+
+  analysis::OnProgress showing(const char* stage) {
+    progress_.show(stage);
+    return [this, stage](double done) { progress_.update(fmt::format("{}: {:.0f}%", stage, 100 * done)); };
+  }
+
+  std::unique_ptr<trace::Reader> predict() {
+    progress_.show("Simulating on " + platform_->name);
+    sim::Simulation simulation(*given_, *platform_, simulation_.options);
+    // The reader's descriptor keeps the content when the name is gone.
+    StagedFile scratch(StagedFile::Scratch{std::filesystem::temp_directory_path()});
+    std::filesystem::permissions(scratch.path(), std::filesystem::perms::owner_read);
+    simulate_into(scratch, simulation);
+    return std::make_unique<trace::Reader>(scratch.path());
+  }
+
+  std::optional<analysis::Advice> find_advice(const analysis::Analysis& analysis,
+                                              const std::vector<analysis::Speedup>& speedups) {
+    if (no_what_if_) return std::nullopt;
+    const bool asked = what_if_ || !speedups.empty() || !platform_name_.empty();
+    if (!asked && analysis.traffic.replay_steps > most_steps_unasked) {
+      notes_.emplace_back(
+          "finding what would help takes some 30 simulations of this long run; add --what-if for it");
+      return std::nullopt;
+    }
+    try {
+      const analysis::OnProgress on_progress = showing("Simulating what would help");
+      if (!platform_ && analysis.provenance == trace::Provenance::simulated)
+        find_own_platform(analysis.platform);
+      return advise(*given_, analysis, platform_ ? *platform_ : platform::load("ideal"), simulation_.options,
+                    speedups, on_progress);
+    } catch (const std::runtime_error& error) {
+      // The analysis stands without it.
+      notes_.push_back(fmt::format("cannot say what would help: {}", error.what()));
+      return std::nullopt;
+    }
+  }
+
+  // A simulated trace keeps only its platform's name, so a namesake must prove itself by giving the same
+  // runtime.
+  void find_own_platform(const std::string& name) {
+    sim::Options options = simulation_.options;
+    const auto& properties = given_->definitions().properties;
+    if (properties.contains("model")) options.model = properties.at("model");
+    const analysis::Trials trials(options, [](Duration) {});
+    const Duration runtime = given_->summary().runtime;
+    const std::filesystem::path file = std::filesystem::path(name + ".toml").filename();
+    for (const std::string& candidate : {(std::filesystem::path(path_).parent_path() / file).string(),
+                                         file.string(), file.stem().string()}) {
+      try {
+        platform::Platform platform = platform::load(candidate);
+        if (trials.runtime(*given_, platform, runtime) != runtime) continue;
+        platform_ = std::move(platform);
+        simulation_.options = options;
+        return;
+      } catch (const std::runtime_error&) {
+        continue;  // there is none of that name, or the run does not fit it
+      }
+    }
+    notes_.push_back(
+        fmt::format("no platform named {} gives this run, so what would help is tried on the ideal network; "
+                    "give the --platform "
+                    "and --set that it was simulated with",
+                    name));
+  }
+
+  std::string path_;
+  std::string format_;
+  std::string platform_name_;
+  SimulationArguments simulation_;
+  std::string region_;
+  std::string begin_;
+  std::string end_;
+  std::vector<std::string> faster_;
+  bool what_if_ = false;
+  bool no_what_if_ = false;
+  std::string output_;
+  bool json_ = false;
+
+  std::unique_ptr<trace::Reader> given_;
+  std::optional<platform::Platform> platform_;
+  std::vector<std::string> notes_;
+  ProgressLine progress_;
+};
+
+const Registration<Analyze> analyze_registration{"analyze",
+                                                 "Explain why a run takes its time, and what would help",
+                                                 "foresim analyze run.fsim --platform ethernet-1g"};
+
+}  // namespace
+}  // namespace foresim::cli
