@@ -17,6 +17,7 @@ target_link_libraries(foresim PRIVATE
   foresim_calibrate
   foresim_collect
   foresim_files
+  foresim_flit
   foresim_formats
   foresim_generate
   foresim_platform

@@ -20,7 +20,8 @@ struct SimulationArguments {
     arguments.add("--set", "KEY=VALUE", &overrides,
                   "Override a key of the platform, as in network.bandwidth=1Gbit/s", Need::optional);
     arguments.add("--model", "MODEL", &options.model,
-                  "The network model: flow (links are shared, the default) or latency (they are not)",
+                  "The network model: flow (links are shared, the default), latency (they are not) or flit "
+                  "(routers with buffers, cycle by cycle)",
                   Need::optional);
     arguments.add("--live-wildcards", "", &options.live_wildcards,
                   "Let wildcard receives take the first message sent, not the recorded one", Need::optional);

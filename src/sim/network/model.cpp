@@ -8,7 +8,8 @@
 namespace foresim::sim {
 
 ModelMaker find_model(const std::string& name) {
-  constexpr std::array<std::pair<std::string_view, ModelMaker>, 2> models{{
+  constexpr std::array<std::pair<std::string_view, ModelMaker>, 3> models{{
+      {"flit", make_flit_model},
       {"flow", make_flow_model},
       {"latency", make_latency_model},
   }};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -22,11 +23,23 @@ class NetworkModel {
   virtual void carry(std::span<const platform::LinkId> route, platform::NodeId sender, double bytes,
                      Signal done) = 0;
   virtual void copy_within(platform::NodeId node, double bytes, Signal done) = 0;
+
+  // A model with routers has its own switching and latency, and is given whole transfers.
+  virtual bool has_routers() const { return false; }
+  virtual void deliver(platform::NodeId /*from*/, platform::NodeId /*to*/, double /*bytes*/, Signal /*left*/,
+                       Signal /*arrived*/) {}
+  // What storing adds to a lone transfer's time after its first link.
+  virtual Duration storing_time(std::span<const platform::LinkId> /*route*/, double /*bytes*/) const {
+    return {};
+  }
+  // What a link has carried, if the model does not keep to the topology's routes.
+  virtual std::optional<Bytes> rerouted_load(platform::LinkId /*link*/) const { return std::nullopt; }
 };
 
 using ModelMaker = std::unique_ptr<NetworkModel> (*)(Engine&, const platform::Platform&,
                                                      const platform::Cluster&);
 
+std::unique_ptr<NetworkModel> make_flit_model(Engine&, const platform::Platform&, const platform::Cluster&);
 std::unique_ptr<NetworkModel> make_flow_model(Engine&, const platform::Platform&, const platform::Cluster&);
 std::unique_ptr<NetworkModel> make_latency_model(Engine&, const platform::Platform&,
                                                  const platform::Cluster&);

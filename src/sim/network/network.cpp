@@ -30,6 +30,10 @@ void Network::send_framed(platform::NodeId from, platform::NodeId to, Bytes byte
     model_->copy_within(from, amount, passage(left, arrived, platform_.intranode.latency));
     return;
   }
+  if (bytes == Bytes{} && model_->has_routers()) {
+    model_->deliver(from, to, 0, left, arrived);
+    return;
+  }
   const platform::Network& network = platform_.network;
   const Duration latency = find_route(from, to, bytes);
   if (bytes == Bytes{}) {
@@ -40,7 +44,13 @@ void Network::send_framed(platform::NodeId from, platform::NodeId to, Bytes byte
   if (network.spread > 0) amount *= 1 + network.spread * (2 * random_.uniform() - 1);
   const double limited = amount - spend_burst(amount);
   Signal passed;
-  if (network.switching == platform::Switching::store_and_forward) {
+  if (model_->has_routers()) {
+    const Signal delivered = passage(arrived, {}, {});
+    ++passages_[delivered.subject].due;  // the last flit, and the kernels
+    const bool kernels = network.cpu_per_byte > Duration::zero();
+    passed = passage(left, delivered, kernels ? latency + model_->storing_time(route_, limited) : Duration{});
+    model_->deliver(from, to, limited, passed, delivered);
+  } else if (network.switching == platform::Switching::store_and_forward) {
     passed = relay(relays_.add({.route = route_, .bytes = limited, .arrived = arrived}), from, left);
   } else {
     passed = passage(left, arrived, latency);
@@ -121,9 +131,10 @@ std::vector<trace::Load> Network::busiest_links(Duration runtime, std::size_t co
   };
   std::vector<Use> uses;
   for (platform::LinkId link = 0; link < carried_.size(); ++link) {
-    if (carried_[link] == Bytes{}) continue;
-    const double busy = to_seconds(carried_[link] / topology_.link(link).bandwidth);
-    uses.push_back({runtime == Duration::zero() ? 0 : busy / to_seconds(runtime), carried_[link], link});
+    const Bytes bytes = model_->rerouted_load(link).value_or(carried_[link]);
+    if (bytes == Bytes{}) continue;
+    const double busy = to_seconds(bytes / topology_.link(link).bandwidth);
+    uses.push_back({runtime == Duration::zero() ? 0 : busy / to_seconds(runtime), bytes, link});
   }
   const auto shown = static_cast<std::ptrdiff_t>(std::min(count, uses.size()));
   std::ranges::partial_sort(uses, uses.begin() + shown, [](const Use& a, const Use& b) {

@@ -1,0 +1,1 @@
+foresim_library(flit USES platform findings random LINKS absl::flat_hash_map absl::strings)
