@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "sim/network/network_map.hpp"
 #include "sim/replay.hpp"
 
 namespace foresim::sim {
@@ -82,8 +83,9 @@ trace::Summary Simulation::run(trace::Sink* output) {
         100 * std::min(share, 1.0)));
   }
   summary.warnings.insert(summary.warnings.end(), warnings.begin(), warnings.end());
-  summary.link_loads =
-      machine.network.busiest_links(machine.storage.period_of_loads(summary.runtime), loads_kept);
+  const Duration period = machine.storage.period_of_loads(summary.runtime);
+  summary.link_loads = machine.network.busiest_links(period, loads_kept);
+  if (output != nullptr) summary.network = map_network(*cluster_.topology, machine.network.carried(), period);
   summary.disk_loads = machine.storage.busiest_disks(summary.runtime, loads_kept);
   return summary;
 }

@@ -28,7 +28,7 @@ struct Extent {
   std::uint64_t length = 0;
 };
 
-enum class SectionId : std::uint64_t { definitions, summary, stretch_counts, index };
+enum class SectionId : std::uint64_t { definitions, summary, stretch_counts, index, network };
 
 struct Section {
   SectionId id{};

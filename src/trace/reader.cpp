@@ -1,25 +1,18 @@
 #include "trace/reader.hpp"
 
 #include <absl/container/flat_hash_set.h>
-#include <zstd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <fstream>
 
-#include "errors/input_error.hpp"
 #include "trace/call_codec.hpp"
 #include "trace/layout.hpp"
 #include "trace/sections.hpp"
-#include "trace/varint.hpp"
+#include "trace/stored_file.hpp"
 
 namespace foresim::trace {
 namespace {
-
-void require(bool holds, const char* damage) {
-  if (!holds) throw Damage(damage);
-}
 
 void check_definitions(Definitions& definitions) {
   const auto ranks = static_cast<std::size_t>(definitions.ranks);
@@ -44,42 +37,59 @@ void check_definitions(Definitions& definitions) {
   }
 }
 
+void check_network(const NetworkMap& network) {
+  const std::uint64_t vertices = network.nodes + network.switches.size();
+  for (const CableLoad& cable : network.cables) {
+    require(cable.first < vertices && cable.second < vertices && cable.bytes_per_second > 0,
+            "its network has an impossible link");
+  }
+}
+
+constexpr std::uint64_t entry_size = sizeof(layout::IndexEntry);
+
+layout::IndexEntry checked_entry(const char* bytes, std::uint64_t place) {
+  layout::IndexEntry entry;
+  std::memcpy(static_cast<void*>(&entry), bytes, sizeof entry);
+  require(entry.checksum == entry.expected_checksum(place), "its index fails its checksum");
+  require(entry.begin >= -max_time && entry.begin <= max_time, "a time is out of range");
+  return entry;
+}
+
 }  // namespace
 
 class Reader::State {
  public:
+  const StoredFile file;
   Definitions definitions;
   Summary summary;
 
-  explicit State(const std::filesystem::path& path) : name_(path.string()) {
-    std::error_code error;
-    size_ = std::filesystem::file_size(path, error);
-    if (error) throw InputError("{}: cannot read: {}", name_, error.message());
-    file_.rdbuf()->pubsetbuf(nullptr, 0);  // no read follows on from the last
-    file_.open(path, std::ios::binary);
-    if (!file_) throw InputError("{}: cannot read: {}", name_, std::strerror(errno));
-    naming_damage([&] {
+  explicit State(const std::filesystem::path& path) : file(path) {
+    file.naming_damage([&] {
       check_header();
       read_sections();
     });
   }
 
-  template <typename Reading>
-  std::invoke_result_t<Reading> naming_damage(Reading reading) const {
-    try {
-      return reading();
-    } catch (const Damage& damage) {
-      throw InputError("{}: the trace is damaged: {}; copy or make it again", name_, damage.what());
-    }
-  }
-
   std::uint64_t first_entry(Rank rank) const { return first_entries_[rank]; }
 
   layout::IndexEntry entry(std::uint64_t place) {
-    const auto found = read_record<layout::IndexEntry>(index_.offset + place * sizeof(layout::IndexEntry));
-    require(found.checksum == found.expected_checksum(place), "its index fails its checksum");
-    require(found.begin >= -max_time && found.begin <= max_time, "a time is out of range");
-    return found;
+    return checked_entry(read({index_.offset + place * entry_size, entry_size}).data(), place);
+  }
+
+  void visit_index(const IndexVisitor& visit) const {
+    constexpr std::uint64_t batch = 8192;
+    const std::uint64_t count = first_entries_.back();
+    std::string bytes;
+    Rank rank = 0;
+    for (std::uint64_t place = 0; place < count; ++place) {
+      if (place % batch == 0)
+        file.read({index_.offset + place * entry_size, std::min(batch, count - place) * entry_size}, bytes);
+      while (place >= first_entries_[rank + 1]) ++rank;
+      const layout::IndexEntry found = checked_entry(&bytes[place % batch * entry_size], place);
+      visit({found.block_offset, found.first_call, found.begin, found.block_length, found.offset_in_block,
+             found.length, rank},
+            found.split);
+    }
   }
 
   // Valid until the next call.
@@ -101,20 +111,20 @@ class Reader::State {
   };
 
   void check_header() {
-    if (size_ < layout::header_size || read({0, layout::magic.size()}) != layout::magic) {
-      throw InputError("{}: not a Foresim trace; name its format with --from", name_);
+    if (file.size() < layout::header_size || read({0, layout::magic.size()}) != layout::magic) {
+      throw InputError("{}: not a Foresim trace; name its format with --from", file.name());
     }
     const auto version = read_record<std::uint32_t>(layout::magic.size());
     if (version > layout::version) {
       throw InputError(
-          "{}: the trace has format version {}, and this Foresim reads up to {}; upgrade Foresim", name_,
-          version, layout::version);
+          "{}: the trace has format version {}, and this Foresim reads up to {}; upgrade Foresim",
+          file.name(), version, layout::version);
     }
     require(version > 0, "it has no format version");
   }
 
   void read_sections() {
-    const std::uint64_t last_magic = size_ - layout::magic.size();
+    const std::uint64_t last_magic = file.size() - layout::magic.size();
     require(read({last_magic, layout::magic.size()}) == layout::magic, "its end is missing");
     const auto directory =
         unpack<Directory>(read_frame(read_record<layout::Extent>(last_magic - sizeof(layout::Extent))));
@@ -126,23 +136,22 @@ class Reader::State {
     definitions = unpack<Definitions>(read_frame(section(layout::SectionId::definitions)));
     check_definitions(definitions);
     summary = unpack<Summary>(read_frame(section(layout::SectionId::summary)));
+    const auto network = std::ranges::find(directory, layout::SectionId::network, &layout::Section::id);
+    if (network != directory.end()) summary.network = unpack<NetworkMap>(read_frame(network->extent));
+    check_network(summary.network);
 
     index_ = section(layout::SectionId::index);
     const auto counts = unpack<StretchCounts>(read_frame(section(layout::SectionId::stretch_counts)));
     require(std::ssize(counts) == definitions.ranks, "its index lacks a rank");
     for (const std::uint64_t count : counts) {
-      require(count <= size_, "its index is too short");
+      require(count <= file.size(), "its index is too short");
       first_entries_.push_back(first_entries_.back() + count);
     }
-    require(first_entries_.back() * sizeof(layout::IndexEntry) == index_.length, "its index is too short");
+    require(first_entries_.back() * entry_size == index_.length, "its index is too short");
   }
 
   const std::string& read(layout::Extent extent) {
-    require(extent.offset <= size_ && extent.length <= size_ - extent.offset, "it points past its own end");
-    scratch_.resize(extent.length);
-    file_.seekg(static_cast<std::streamoff>(extent.offset));
-    file_.read(scratch_.data(), std::ssize(scratch_));
-    require(file_.good(), "a part of it cannot be read");
+    file.read(extent, scratch_);
     return scratch_;
   }
 
@@ -154,25 +163,17 @@ class Reader::State {
   }
 
   std::string read_frame(layout::Extent extent) {
-    const std::string& frame = read(extent);
-    const auto length = ZSTD_getFrameContentSize(frame.data(), frame.size());
-    require(length <= layout::max_unpacked_size, "a block has no valid header");
-    std::string content(length, '\0');
-    require(
-        ZSTD_decompressDCtx(unpacker_.get(), content.data(), length, frame.data(), frame.size()) == length,
-        "a block fails its checksum");
+    std::string content;
+    frames_.read(extent, content);
     return content;
   }
 
-  std::string name_;
-  std::ifstream file_;
-  std::uint64_t size_ = 0;
   layout::Extent index_;
   std::vector<std::uint64_t> first_entries_{0};
   std::array<Block, 32> blocks_;
   std::size_t blocks_read_ = 0;
   std::string scratch_;
-  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> unpacker_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  FrameReader frames_{file};
 };
 
 class Reader::FileCursor final : public Cursor {
@@ -181,7 +182,7 @@ class Reader::FileCursor final : public Cursor {
       : file_(file), next_entry_(file.first_entry(rank) + stretch), codec_{.rank = rank} {}
 
   bool next(Call& call) override {
-    return file_.naming_damage([&] {
+    return file_.file.naming_damage([&] {
       if (unread_.empty() && !load_stretch()) return false;
       decode(unread_, file_.definitions, codec_, call);
       return true;
@@ -221,7 +222,7 @@ std::unique_ptr<Cursor> Reader::open_at(Rank rank, std::size_t stretch) {
 }
 
 std::vector<Stretch> Reader::stretches(Rank rank) const {
-  return state_->naming_damage([&] {
+  return state_->file.naming_damage([&] {
     std::vector<Stretch> found;
     for (auto place = state_->first_entry(rank); place < state_->first_entry(rank + 1); ++place) {
       const layout::IndexEntry entry = state_->entry(place);
@@ -231,8 +232,16 @@ std::vector<Stretch> Reader::stretches(Rank rank) const {
   });
 }
 
+std::uint64_t Reader::stretch_count() const { return state_->first_entry(definitions().ranks); }
+
+void Reader::visit_index(const IndexVisitor& visit) const {
+  state_->file.naming_damage([&] { state_->visit_index(visit); });
+}
+
+const StoredFile& Reader::file() const { return state_->file; }
+
 void Reader::verify() {
-  state_->naming_damage([&] {
+  state_->file.naming_damage([&] {
     // The index is by rank, so it comes to a block once for each rank in it.
     absl::flat_hash_set<std::uint64_t> checked_blocks;
     for (std::uint64_t place = 0; place < state_->first_entry(definitions().ranks); ++place) {

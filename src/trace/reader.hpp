@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -18,6 +19,21 @@ struct Stretch {
   TimeSplit split;   // adds up to its length
 };
 
+// All that it takes to read one stretch: see StretchReader.
+struct StretchPlace {
+  std::uint64_t block_offset = 0;
+  std::uint64_t first_call = 0;
+  Duration begin{};
+  std::uint32_t block_length = 0;
+  std::uint32_t offset_in_block = 0;
+  std::uint32_t length = 0;
+  Rank rank = 0;
+};
+
+using IndexVisitor = std::function<void(const StretchPlace&, const TimeSplit&)>;
+
+class StoredFile;
+
 class Reader final : public Source {
  public:
   explicit Reader(const std::filesystem::path& path);
@@ -31,6 +47,11 @@ class Reader final : public Source {
   std::vector<Stretch> stretches(Rank rank) const;
   // A cursor at the first call of one of the rank's stretches, which goes on to the rank's end.
   std::unique_ptr<Cursor> open_at(Rank rank, std::size_t stretch);
+
+  // Unlike cursors and stretches(), these serve any number of threads at once.
+  std::uint64_t stretch_count() const;
+  void visit_index(const IndexVisitor& visit) const;  // by rank and then by time
+  const StoredFile& file() const;
 
   // Reads every block, to find damage that opening does not.
   void verify();

@@ -24,6 +24,14 @@ auto stored_fields(A<TimeSplit> auto& t) {
   return std::tie(t.compute, t.communication, t.wait, t.io, t.core_wait, t.sleep);
 }
 
+auto stored_fields(A<CableLoad> auto& c) {
+  return std::tie(c.first, c.second, c.forth, c.back, c.bytes_per_second);
+}
+
+auto stored_fields(A<NetworkMap> auto& n) {
+  return std::tie(n.description, n.period, n.nodes, n.switches, n.cables);
+}
+
 auto stored_fields(A<Definitions> auto& d) {
   return std::tie(d.ranks, d.provenance, d.resolution, d.timed, d.complete, d.work_in_flops, d.properties,
                   d.warnings, d.functions, d.sites, d.files, d.communicators, d.hosts, d.processes, d.score);
@@ -144,10 +152,12 @@ Content unpack(std::string_view bytes) {
 
 template std::string pack(const Definitions&);
 template std::string pack(const Summary&);
+template std::string pack(const NetworkMap&);
 template std::string pack(const Directory&);
 template std::string pack(const StretchCounts&);
 template Definitions unpack(std::string_view);
 template Summary unpack(std::string_view);
+template NetworkMap unpack(std::string_view);
 template Directory unpack(std::string_view);
 template StretchCounts unpack(std::string_view);
 

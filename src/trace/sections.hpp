@@ -14,7 +14,7 @@ namespace foresim::trace {
 using Directory = std::vector<layout::Section>;
 using StretchCounts = std::vector<std::uint64_t>;  // by rank
 
-// For Definitions, Summary, Directory and StretchCounts.
+// For Definitions, Summary, NetworkMap, Directory and StretchCounts.
 template <typename Content>
 std::string pack(const Content& content);
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "trace/network_map.hpp"
 #include "trace/stream.hpp"
 
 namespace foresim::trace {
@@ -53,6 +54,7 @@ struct Summary {
   std::vector<std::string> warnings;  // the definitions' own, and what the totals show
   std::vector<Load> link_loads;       // the busiest first
   std::vector<Load> disk_loads;
+  NetworkMap network;  // of a simulation that writes a trace
 
   double share_of(Duration part) const {
     return runtime == Duration::zero() ? 0 : to_seconds(part) / to_seconds(runtime);

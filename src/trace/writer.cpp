@@ -66,12 +66,14 @@ class Writer::State {
       if (!open_[rank].bytes.empty()) close_stretch(rank);
     }
     if (!block_.empty()) write_block();
-    const Directory directory{
+    Directory directory{
         {layout::SectionId::definitions, write_frame(pack(definitions_))},
         {layout::SectionId::summary, write_frame(pack(summary))},
         {layout::SectionId::stretch_counts, write_frame(pack(stretch_counts_))},
         {layout::SectionId::index, write_index()},
     };
+    if (!summary.network.description.empty())
+      directory.push_back({layout::SectionId::network, write_frame(pack(summary.network))});
     file_.write(layout::bytes_of(write_frame(pack(directory))));
     file_.write(layout::magic);
     file_.commit();

@@ -34,6 +34,7 @@ class Network {
   void send_framed(platform::NodeId from, platform::NodeId to, Bytes bytes, Signal left, Signal arrived);
 
   std::vector<trace::Load> busiest_links(Duration runtime, std::size_t count) const;
+  const std::vector<Bytes>& carried() const { return carried_; }  // by link
 
  private:
   struct Passage {
