@@ -11,10 +11,12 @@ void declare_trace_format(Arguments& arguments, std::string& format) {
                 Need::optional);
 }
 
-std::unique_ptr<trace::Reader> open_finished(const std::string& path, const std::string& format) {
+std::unique_ptr<trace::Reader> open_finished(const std::string& path, const std::string& format,
+                                             Check check) {
+  constexpr std::uint64_t quickly_checked_bytes = 16 << 20U;
   std::unique_ptr<trace::Source> source = formats::open(path, format);
   if (auto* reader = dynamic_cast<trace::Reader*>(source.get())) {
-    reader->verify();
+    if (check == Check::whole || std::filesystem::file_size(path) <= quickly_checked_bytes) reader->verify();
     return std::unique_ptr<trace::Reader>(static_cast<trace::Reader*>(source.release()));
   }
   // The reader's descriptor keeps the content when the name is gone.

@@ -54,13 +54,13 @@ class Study {
     for (int number = 2; std::ranges::count(runs_, label, &web::Run::label) > 0; ++number) {
       label = fmt::format("{}-{}", name, number);
     }
-    runs_.push_back({label, &readers_.emplace_back(trace)});
+    runs_.push_back({label, std::make_shared<trace::Reader>(trace)});
     drafts_.push_back(trace);
   }
 
   void predict(const platform::Platform& platform, const sim::Options& options, const fs::path& folder) {
     fmt::print(stderr, "foresim: simulating on {}\n", platform.name);
-    sim::Simulation simulation(readers_.front(), platform, options);
+    sim::Simulation simulation(*runs_.front().trace, platform, options);
     StagedFile& file = files_.emplace_back(StagedFile::Scratch{folder});
     simulate_into(file, simulation);
     add(platform.name, file.path());
@@ -74,7 +74,7 @@ class Study {
 
   // The recording's once, and then what each prediction adds.
   std::vector<std::string> warnings() const {
-    const std::vector<std::string>& recorded = readers_.front().summary().warnings;
+    const std::vector<std::string>& recorded = runs_.front().trace->summary().warnings;
     std::vector<std::string> all = recorded;
     for (const web::Run& run : runs_) {
       for (const std::string& warning : run.trace->summary().warnings) {
@@ -86,7 +86,6 @@ class Study {
 
  private:
   std::deque<StagedFile> files_;
-  std::deque<trace::Reader> readers_;
   std::vector<fs::path> drafts_;
   std::vector<web::Run> runs_;
 };

@@ -27,10 +27,8 @@ class Report final : public Command {
   int run() override {
     refuse_to_replace_a_trace();
     StagedFile file(output_);
-    std::vector<std::unique_ptr<trace::Reader>> readers;
     std::vector<web::Run> runs;
-    for (const std::string& path : paths_)
-      runs.push_back({label_of(path), readers.emplace_back(open_finished(path, format_)).get()});
+    for (const std::string& path : paths_) runs.push_back({label_of(path), open_finished(path, format_)});
 
     const web::ReportNotes notes = web::write_report(runs, file);
     print_warnings(notes.omissions);

@@ -1,7 +1,9 @@
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_program(NPM npm REQUIRED)
 
-foresim_library(web USES trace findings files units LINKS ZLIB::ZLIB absl::strings nlohmann_json::nlohmann_json)
+foresim_library(web USES trace findings files units
+  LINKS ZLIB::ZLIB absl::flat_hash_set absl::strings Threads::Threads nlohmann_json::nlohmann_json)
 
 set(viewer "${PROJECT_SOURCE_DIR}/viewer")
 set(installed "${viewer}/node_modules/.package-lock.json")

@@ -1,14 +1,16 @@
 #include "web/call_table.hpp"
 
-#include "web/pieces.hpp"
+#include "web/page_json.hpp"
+#include "web/query/walk.hpp"
+#include "web/request_book.hpp"
 
 namespace foresim::web {
 namespace {
 
 class Packer {
  public:
-  Packer(trace::Reader& trace, std::size_t max_bytes)
-      : trace_(trace), definitions_(trace.definitions()), max_bytes_(max_bytes) {}
+  Packer(const IndexedRun& run, std::size_t max_bytes)
+      : run_(run), walk_(run), definitions_(run.definitions()), max_bytes_(max_bytes) {}
 
   std::optional<CallTable> pack() && {
     put_definitions();
@@ -31,7 +33,7 @@ class Packer {
     put(number < 0 ? -static_cast<std::uint64_t>(number) : static_cast<std::uint64_t>(number));
   }
 
-  void put_text(const std::string& text) {
+  void put_text(std::string_view text) {
     if (full()) return;
     put(text.size());
     table_.bytes += text;
@@ -56,34 +58,36 @@ class Packer {
       put(site.line);
     }
     put_texts(definitions_.files);
-    put_texts(definitions_.hosts);
   }
 
   // Numbers that may be absent are stored one higher, and a 0 in place of a function ends the rank.
   void put_rank(trace::Rank rank) {
-    // A simulated trace keeps the recording's hosts, on which it did not run.
-    const bool hosts_matter = definitions_.hosts.size() > 1 && !definitions_.processes.empty() &&
-                              definitions_.provenance != trace::Provenance::simulated;
-    put(hosts_matter ? definitions_.processes[rank].host + 1 : 0);
-    PieceCursor cursor(trace_, rank, trace_.summary().start, trace_.summary().runtime);
-    bool more = cursor.next();
-    put_signed(more ? cursor.begin() / definitions_.resolution : 0);
-    for (; more && !full(); more = cursor.next()) put_call(cursor.call(), cursor.pieces());
+    put_text(host_of(definitions_, rank));
+    const StretchRange stretches = run_.of_rank(rank);
+    const Duration begin = stretches.empty() ? Duration{} : run_.place(stretches.first).begin;
+    put_signed((begin - run_.trace().summary().start) / definitions_.resolution);
+    if (!stretches.empty()) {
+      RequestBook requests;
+      for (walk_.open(stretches.first); !full() && walk_.next_of_rank();) put_call(requests);
+    }
     put(0);
   }
 
-  void put_call(const trace::Call& call, const Pieces& pieces) {
+  void put_call(RequestBook& requests) {
+    const trace::Call& call = walk_.call();
     ++table_.calls;
     put(call.function + 1);
     put(call.site);
     put(call.count);
     put((call.unmodelled ? 1U : 0U) | (call.unfinished ? 2U : 0U));
-    for (const Piece& piece : pieces) put(piece.length / definitions_.resolution);
+    for (const Piece& piece : walk_.pieces()) put(piece.length / definitions_.resolution);
     put(call.operations.size());
-    for (const trace::Operation& operation : call.operations) put_operation(operation);
+    for (const trace::Operation& operation : call.operations)
+      put_operation(requests.show(operation, walk_.id().index));
   }
 
-  void put_operation(const trace::Operation& operation) {
+  void put_operation(const ShownOperation& shown) {
+    const trace::Operation& operation = shown.operation;
     ++table_.operations;
     put(static_cast<std::uint64_t>(operation.action));
     put(operation.flags);
@@ -94,14 +98,14 @@ class Packer {
       put(operation.offset.count());
     } else {
       put(static_cast<std::uint32_t>(operation.tag));
-      // A receive with a request gets its message in the call that completes it.
-      const bool posted =
-          operation.action == trace::Action::receive && operation.request != trace::no_request;
-      put(operation.has(trace::Flag::linked) && !posted ? operation.sent.call + 1 : 0);
+      put(receives_a_message(operation) ? operation.sent.call + 1 : 0);
     }
+    put(shown.start ? walk_.id().index - shown.start->call + 1 : 0);
+    if (shown.start) put(static_cast<std::uint64_t>(shown.start->action));
   }
 
-  trace::Reader& trace_;
+  const IndexedRun& run_;
+  Walk walk_;
   const trace::Definitions& definitions_;
   std::size_t max_bytes_;
   CallTable table_;
@@ -109,8 +113,10 @@ class Packer {
 
 }  // namespace
 
-std::optional<CallTable> pack_calls(trace::Reader& trace, std::size_t max_bytes) {
-  return Packer(trace, max_bytes).pack();
+std::optional<CallTable> pack_calls(const IndexedRun& run, std::size_t max_bytes) {
+  // A call never takes a quarter of the room here that it takes in the trace.
+  if (run.unpacked_bytes() / 4 > max_bytes) return std::nullopt;
+  return Packer(run, max_bytes).pack();
 }
 
 }  // namespace foresim::web

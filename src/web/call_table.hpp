@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "trace/reader.hpp"
+#include "web/query/indexed_run.hpp"
 
 namespace foresim::web {
 
@@ -17,6 +17,6 @@ struct CallTable {
 };
 
 // Gives up, with nothing, as soon as the table outgrows `max_bytes`.
-std::optional<CallTable> pack_calls(trace::Reader& trace, std::size_t max_bytes);
+std::optional<CallTable> pack_calls(const IndexedRun& run, std::size_t max_bytes);
 
 }  // namespace foresim::web

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "trace/stream.hpp"
+#include "trace/definitions.hpp"
 
 namespace foresim::web {
 
@@ -23,26 +23,19 @@ struct Piece {
 
 // One after the other: the gap's computing, core wait and sleep; the call's waiting, computing and the rest.
 using Pieces = std::array<Piece, 6>;
+inline constexpr std::size_t pieces_of_gap = 3;
 
-// Walks over one rank's calls. Its times count from the start of the runtime, so MPI_Init's are negative.
-class PieceCursor {
- public:
-  PieceCursor(trace::Source& source, trace::Rank rank, Duration run_start, Duration runtime);
+Pieces pieces_of(const trace::Call& call, trace::Kind kind, Duration previous_end, Duration run_end);
 
-  bool next();
-  const trace::Call& call() const { return call_; }
-  Duration begin() const { return begin_ - run_start_; }  // of the first piece
-  const Pieces& pieces() const { return pieces_; }
+// A receive with a request gets its message in the call that completes it.
+inline bool receives_a_message(const trace::Operation& operation) {
+  return operation.has(trace::Flag::linked) &&
+         (operation.action != trace::Action::receive || operation.request == trace::no_request);
+}
 
- private:
-  const trace::Definitions& definitions_;
-  std::unique_ptr<trace::Cursor> cursor_;
-  Duration run_start_;
-  Duration run_end_;
-  bool started_ = false;
-  trace::Call call_;
-  Duration begin_{};
-  Pieces pieces_;
-};
+inline bool sends_a_message(const trace::Operation& operation) {
+  return operation.action == trace::Action::send && !operation.has(trace::Flag::cancelled) &&
+         operation.peer >= 0;
+}
 
 }  // namespace foresim::web

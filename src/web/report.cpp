@@ -1,23 +1,19 @@
 #include "web/report.hpp"
 
 #include <absl/strings/escaping.h>
-#include <absl/strings/str_replace.h>
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 #include <zlib.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "trace/names.hpp"
 #include "units/format.hpp"
 #include "web/bundle.hpp"
 #include "web/call_table.hpp"
-#include "web/overview.hpp"
+#include "web/page_json.hpp"
 
 namespace foresim::web {
 namespace {
-
-using nlohmann::json;
 
 // Browsers can inflate zlib's format by themselves, but not zstd's.
 std::string deflate_for_page(std::string_view bytes) {
@@ -36,43 +32,47 @@ void write_data(StagedFile& file, std::size_t run, std::string_view bytes) {
   file.write("</script>\n");
 }
 
-// With no "<" in it, no name can end the element that holds it.
-std::string to_script_text(const json& value) {
-  return absl::StrReplaceAll(value.dump(-1, ' ', true, json::error_handler_t::replace), {{"<", "\\u003c"}});
+std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
+
+// Ranks are merged only as far as it takes to leave about a screen's width of columns.
+PictureQuery overview_grid(const IndexedRun& run, std::size_t max_bytes) {
+  constexpr std::size_t least_columns = 1024;
+  constexpr std::size_t most_columns = 65536;
+  const std::size_t cells = std::max<std::size_t>(max_bytes / activity_count, 1);
+  PictureQuery grid{.window = {0, run.time(run.run_end())}, .ranks = RankSet(run.definitions().ranks)};
+  grid.ranks_per_row = divide_up(grid.ranks.size(), std::max<std::size_t>(cells / least_columns, 1));
+  grid.columns = std::min(cells / grid.rows(), most_columns);
+  return grid;
 }
 
-// The keys are those of RunInfo in viewer/src/data/source.ts.
-json describe(const Run& run) {
-  const trace::Definitions& definitions = run.trace->definitions();
-  const trace::Summary& summary = run.trace->summary();
-  return {{"label", run.label},
-          {"provenance", trace::name_of(definitions.provenance)},
-          {"properties", definitions.properties},
-          {"ranks", definitions.ranks},
-          {"timed", definitions.timed},
-          {"complete", summary.complete},
-          {"runtime", summary.runtime.count()},
-          {"split",
-           {{"computing", summary.mean.compute.count()},
-            {"communicating", summary.mean.communication.count()},
-            {"waiting", summary.mean.wait.count()},
-            {"io", summary.mean.io.count()},
-            {"noCore", summary.mean.core_wait.count()},
-            {"asleep", summary.mean.sleep.count()}}},
-          {"calls", summary.calls},
-          {"messages", summary.messages},
-          {"messageBytes", summary.message_bytes.count()},
-          {"warnings", summary.warnings}};
-}
-
-std::string describe_omission(const trace::Summary& summary, const Overview& overview) {
-  const Duration slice = summary.runtime / static_cast<std::int64_t>(overview.columns);
+std::string describe_omission(const trace::Summary& summary, const PictureQuery& grid) {
+  const Duration slice = summary.runtime / static_cast<std::int64_t>(grid.columns);
   return fmt::format(
       "too large to embed, so {} calls and {} messages are left out; the timeline is an overview in slices "
-      "of "
-      "{}{}",
+      "of {}{}; foresim view shows everything",
       summary.calls, summary.messages, to_text(slice),
-      overview.ranks_per_row > 1 ? fmt::format(" and groups of {} ranks", overview.ranks_per_row) : "");
+      grid.ranks_per_row > 1 ? fmt::format(" and groups of {} ranks", grid.ranks_per_row) : "");
+}
+
+// Returns its entry in the catalogue: Entry in viewer/src/embedded/source.ts.
+std::string write_run(const Run& run, std::size_t index, std::size_t table_bytes, std::size_t overview_bytes,
+                      StagedFile& file, ReportNotes& notes) {
+  const IndexedRun indexed(run.trace);
+  const std::string common = fmt::format(R"("info":{},"platform":{})", run_json(run.label, indexed),
+                                         platform_json(run.trace->summary()));
+  if (const auto table = pack_calls(indexed, table_bytes)) {
+    write_data(file, index, table->bytes);
+    return fmt::format(R"({{{},"callTable":{{"calls":{},"operations":{}}}}})", common, table->calls,
+                       table->operations);
+  }
+  const PictureQuery grid = overview_grid(indexed, overview_bytes);
+  write_data(file, index, picture_bytes(indexed, draw_overview(indexed, grid), 1));
+  const std::string omission = describe_omission(run.trace->summary(), grid);
+  notes.omissions.push_back(run.label + ": " + omission);
+  const Survey regions(indexed, Survey::no_cells);
+  return fmt::format(R"({{{},"overview":{{"ranksPerRow":{},"columns":{},"omission":{},"summary":{}}}}})",
+                     common, grid.ranks_per_row, grid.columns, string_json(omission),
+                     summary_json(indexed, summarise(regions, grid.window, grid.ranks, {})));
 }
 
 }  // namespace
@@ -82,28 +82,14 @@ ReportNotes write_report(std::span<const Run> runs, StagedFile& file, std::size_
   file.write(fmt::format("<style>{}</style>\n", viewer_style()));
 
   ReportNotes notes;
-  json catalogue = json::array();
-  for (std::size_t index = 0; index < runs.size(); ++index) {
-    const Run& run = runs[index];
-    json& entry = catalogue.emplace_back(describe(run));
-    if (!run.trace->definitions().timed) {
-      entry["omission"] = "no timeline, since the trace has no clock; foresim simulate gives it one";
-    } else if (const auto table = pack_calls(*run.trace, data_bytes / runs.size())) {
-      entry["callTable"] = {{"calls", table->calls}, {"operations", table->operations}};
-      write_data(file, index, table->bytes);
-    } else {
-      // An overview is redrawn whole at each step of a zoom, so it gets less than a call table may take.
-      const Overview overview = make_overview(*run.trace, std::min(data_bytes / runs.size(), data_bytes / 4));
-      entry["overview"] = {{"ranksPerRow", overview.ranks_per_row}, {"columns", overview.columns}};
-      entry["omission"] = describe_omission(run.trace->summary(), overview);
-      write_data(file, index, overview.shares);
-    }
-    if (entry.contains("omission"))
-      notes.omissions.push_back(run.label + ": " + entry["omission"].get<std::string>());
+  std::vector<std::string> entries;
+  for (const Run& run : runs) {
+    const std::size_t share = data_bytes / runs.size();
+    // An overview is redrawn whole at each step of a zoom, so it gets less than a call table may take.
+    entries.push_back(write_run(run, entries.size(), share, std::min(share, data_bytes / 4), file, notes));
   }
-
   file.write(
-      fmt::format(R"(<script type="application/json" id="runs">{}</script>)", to_script_text(catalogue)));
+      fmt::format(R"(<script type="application/json" id="runs">[{}]</script>)", absl::StrJoin(entries, ",")));
   file.write(fmt::format("\n<script>{}</script>\n", viewer_script()));
   file.commit();
   return notes;

@@ -6,14 +6,9 @@
 #include <vector>
 
 #include "files/staged_file.hpp"
-#include "trace/reader.hpp"
+#include "web/run.hpp"
 
 namespace foresim::web {
-
-struct Run {
-  std::string label;
-  trace::Reader* trace = nullptr;
-};
 
 struct ReportNotes {
   // What was left out, a sentence for each run that it concerns. The page says the same.

@@ -27,3 +27,8 @@ export function formatCount(count: number, noun?: string): string {
   const digits = count.toLocaleString("en-US");
   return noun === undefined ? digits : `${digits} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+export function formatShare(share: number): string {
+  if (share > 0 && share < 0.0005) return "< 0.1%";
+  return `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
+}

@@ -28,13 +28,16 @@ export const actions = [
   "leave",
 ] as const;
 
-export const flags = { askedAnySource: 1 << 3, cancelled: 1 << 5, received: 1 << 6 } as const;
+export const flags = { askedAnySource: 1 << 3, cancelled: 1 << 5, received: 1 << 6, linked: 1 << 7 } as const;
+
+/** Their numbers by name. */
+export const action = Object.fromEntries(actions.map((name, number) => [name, number])) as Record<
+  (typeof actions)[number],
+  number
+>;
 
 export const noRank = -2;
 
-const firstFileAction = actions.indexOf("open");
-const lastFileAction = actions.indexOf("sync");
-
-export function isFileAction(action: number): boolean {
-  return action >= firstFileAction && action <= lastFileAction;
+export function isFileAction(number: number): boolean {
+  return number >= action.open && number <= action.sync;
 }

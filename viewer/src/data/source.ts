@@ -2,7 +2,10 @@
 // screen and not the events in the trace, so a server can stand behind this as well as a report's own data.
 //
 // Times are picoseconds since the start of a run's runtime.
+import type { Findings } from "../findings/findings";
 import type { Activity } from "./activity";
+import type { RankSet } from "./rank_set";
+import type { Platform, RangeSummary, SummaryQuery } from "./summary";
 
 export interface Interval {
   from: number;
@@ -24,7 +27,7 @@ export interface RunInfo {
   provenance: "recorded" | "simulated" | "imported" | "generated";
   properties: Partial<Record<string, string>>;
   ranks: number;
-  /** False for a trace without a clock, which has no timeline. */
+  /** False for a trace without a clock, whose calls take no time but to wait for messages. */
   timed: boolean;
   complete: boolean;
   runtime: number;
@@ -43,20 +46,23 @@ export interface RunInfo {
 export interface PictureQuery extends Interval {
   run: number;
   columns: number;
-  firstRank: number;
-  ranks: number;
+  ranks: RankSet;
   ranksPerRow: number;
   /** Blocks narrower than this many columns are not listed. Null asks for none. */
   leastBlockColumns: number | null;
   /** When messages are many, at most one is given for each cell of this coarser grid. Null asks for none. */
   arrowGrid: { columns: number; rows: number } | null;
+  /** Its messages are thinned less, and apart from the others. */
+  chosenRank: number | null;
 }
 
 /** A call, or the gap before one, wide enough to be told from its neighbours. */
-export interface Block extends Interval {
+export interface Block {
   rank: number;
   /** Null for a gap. */
   call: string | null;
+  /** The innermost one that a gap lies in. */
+  region: string | null;
   /** Its stretches of one colour. */
   parts: (Interval & { activity: Activity })[];
 }
@@ -74,12 +80,15 @@ export interface Message extends Interval {
 }
 
 export interface Picture {
-  /** In 255ths of a cell: a byte for each row, column and activity, nested in that order. */
-  shares: Uint8ClampedArray;
+  /** By activity: its share of each row and column in 255ths, or nothing if all are 0. */
+  planes: Uint8Array[];
   blocks: Block[];
   messages: Message[];
-  /** How many there were before thinning. */
-  messagesInView: number;
+  /** How many there were before thinning; null if the calls were not read. */
+  messagesInView: number | null;
+  rough: boolean;
+  /** How much of a large trace the server has read since opening it, from 0 to 1. */
+  surveyed: number;
 }
 
 /** trace::Operation, as src/trace/call.hpp describes it. */
@@ -91,10 +100,13 @@ export interface Operation {
   bytes: number;
   file: string | null;
   offset: number;
+  /** Of one that completes or asks about a request: the action that started it, whose peer and size it has. */
+  started: number | null;
 }
 
 export interface CallDetails extends CallId, Interval {
   name: string;
+  activity: Activity;
   callsOfRank: number;
   /** How many of the program's calls it stands for: a run of empty polls is one record. */
   count: number;
@@ -102,6 +114,8 @@ export interface CallDetails extends CallId, Interval {
   unfinished: boolean;
   host: string | null;
   site: { function: string; file: string; line: number } | null;
+  /** Those that are open as it starts, outermost first. */
+  regions: string[];
   /** The gap before the call. */
   gap: Interval & { computing: number; noCore: number; asleep: number };
   waiting: number;
@@ -109,18 +123,48 @@ export interface CallDetails extends CallId, Interval {
   /** The first few of `operationCount`. */
   operations: Operation[];
   operationCount: number;
-  /** The first few that it sent or received. */
+  /** The first few that it received. If matched, also those that it sent, posted a receive for or completed. */
   messages: Message[];
 }
 
+export interface Analysed {
+  /** Null until the analysis is done, or if it failed. */
+  findings: Findings | null;
+  failure: string | null;
+  /** From 0 to 1. */
+  progress: number;
+}
+
+/** The critical path in order of time: a rank, a start and an end for each stretch. */
+export type CriticalPath = [rank: number, from: number, to: number][];
+
+/** An answer that is `rough` was made in haste. Asking again with `full` takes as long as it needs. */
 export interface DataSource {
   readonly runs: readonly RunInfo[];
-  picture(query: PictureQuery): Promise<Picture>;
-  /** The call that holds this instant, or that follows the gap that does. */
-  callAt(run: number, rank: number, time: number): Promise<CallDetails | null>;
-  call(run: number, id: CallId): Promise<CallDetails | null>;
+  picture(query: PictureQuery, full?: AbortSignal): Promise<Picture>;
+  summary(query: SummaryQuery, full?: AbortSignal): Promise<RangeSummary>;
+  platform(run: number): Promise<Platform>;
+  /** Starts the analysis, and answers at once. */
+  analysis(run: number): Promise<Analysed>;
+  /** Null until the analysis is done. */
+  criticalPath(run: number): Promise<CriticalPath | null>;
+  /** Each rank's first call that ends after this instant, or else its last. Null if it has none. */
+  callsAt(run: number, ranks: RankSet, time: number): Promise<(CallDetails | null)[]>;
+  call(run: number, id: CallId, matched: boolean): Promise<CallDetails | null>;
 }
 
 export function rowCount(query: PictureQuery): number {
-  return Math.ceil(query.ranks / query.ranksPerRow);
+  return Math.ceil(query.ranks.size / query.ranksPerRow);
+}
+
+export function overlap(a: Interval, b: Interval): number {
+  return Math.max(Math.min(a.to, b.to) - Math.max(a.from, b.from), 0);
+}
+
+/** The layout is picture_bytes's, in src/web/page_json.hpp. */
+export function unpackPicture(bytes: Uint8Array): Picture {
+  let at = 4 + new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
+  const text = new TextDecoder().decode(bytes.subarray(4, at));
+  const head = JSON.parse(text) as Omit<Picture, "planes"> & { planes: number[] };
+  return { ...head, planes: head.planes.map((size) => bytes.subarray(at, (at += size))) };
 }

@@ -1,7 +1,8 @@
 // Unpacks what src/web/call_table.cpp wrote into one array a field, since a million objects would be slow.
 // Calls stand rank after rank, and their place in that order is called their row.
 import { Activity } from "../data/activity";
-import { isFileAction, noRank } from "../data/operation";
+import { action, flags, isFileAction, noRank } from "../data/operation";
+import type { Interval } from "../data/source";
 
 /** A call and its gap are these pieces, one after the other, as in src/web/pieces.hpp. */
 export enum Piece {
@@ -61,14 +62,13 @@ export class CallTable {
   readonly functions: { name: string; activity: Activity }[];
   readonly sites: { function: string; file: string; line: number }[];
   readonly files: string[];
-  readonly hosts: string[];
 
-  // By rank. Hosts, sites and sending calls count from 1, and 0 means none.
-  readonly host: Uint32Array;
+  // By rank.
+  readonly host: string[] = [];
   readonly firstRow: Uint32Array;
   readonly rankEnd: Float64Array;
 
-  // By row.
+  // By row. Sites and sending calls count from 1, and 0 means none.
   readonly begin: Float64Array;
   readonly lengths: Float64Array;
   readonly function: Uint32Array;
@@ -84,13 +84,15 @@ export class CallTable {
   readonly bytes: Float64Array;
   readonly tagOrFile: Int32Array;
   readonly senderOrOffset: Float64Array;
+  /** Where its request started, or -1, and with which action. */
+  readonly startRow: Int32Array;
+  readonly startAction: Uint8Array;
 
   constructor(
     packed: Uint8Array,
     readonly ranks: number,
     { calls, operations }: CallTableSize,
   ) {
-    this.host = new Uint32Array(ranks);
     this.firstRow = new Uint32Array(ranks + 1);
     this.rankEnd = new Float64Array(ranks);
     this.begin = new Float64Array(calls);
@@ -106,18 +108,19 @@ export class CallTable {
     this.bytes = new Float64Array(operations);
     this.tagOrFile = new Int32Array(operations);
     this.senderOrOffset = new Float64Array(operations);
+    this.startRow = new Int32Array(operations);
+    this.startAction = new Uint8Array(operations);
 
     const input = new Unpacker(packed);
     const resolution = input.number();
     this.functions = input.list(() => ({ name: input.text(), activity: input.number() }));
     this.sites = input.list(() => ({ function: input.text(), file: input.text(), line: input.number() }));
     this.files = input.list(() => input.text());
-    this.hosts = input.list(() => input.text());
     for (let rank = 0; rank < ranks; rank++) this.unpackRank(input, rank, resolution);
   }
 
   private unpackRank(input: Unpacker, rank: number, resolution: number): void {
-    this.host[rank] = input.number();
+    this.host[rank] = input.text();
     let time = input.signed() * resolution;
     let row = this.firstRow[rank];
     for (let named = input.number(); named !== 0; named = input.number(), row++) {
@@ -137,6 +140,9 @@ export class CallTable {
         this.bytes[at] = input.number();
         this.tagOrFile[at] = input.number();
         this.senderOrOffset[at] = input.number();
+        const back = input.number();
+        this.startRow[at] = back === 0 ? -1 : row + 1 - back;
+        if (back > 0) this.startAction[at] = input.number();
       }
     }
     this.firstRow[rank + 1] = row;
@@ -162,16 +168,27 @@ export class CallTable {
     return this.start(row) + this.lengths[at + 3] + this.lengths[at + 4] + this.lengths[at + 5];
   }
 
-  /** The rank's last row whose gap begins by `time`, or else its first. */
+  /** The rank's last row whose gap begins before `time`, or else its first. */
   rowAt(rank: number, time: number): number {
     let low = this.firstRow[rank];
     let high = this.firstRow[rank + 1];
     while (high - low > 1) {
       const middle = (low + high) >>> 1;
-      if (this.begin[middle] <= time) low = middle;
+      if (this.begin[middle] < time) low = middle;
       else high = middle;
     }
     return low;
+  }
+
+  /** Calls `visit` for each of the rank's rows that may reach into the window. */
+  visitRows(rank: number, { from, to }: Interval, visit: (row: number) => void): void {
+    for (let row = this.rowAt(rank, from); row < this.firstRow[rank + 1] && this.begin[row] <= to; row++)
+      visit(row);
+  }
+
+  sendsMessage(operation: number): boolean {
+    const cancelled = (this.flags[operation] & flags.cancelled) !== 0;
+    return this.action[operation] === action.send && !cancelled && this.peer[operation] >= 0;
   }
 
   /** The row that sent what this operation received, or -1. */

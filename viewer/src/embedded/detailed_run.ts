@@ -1,25 +1,27 @@
 // Answers for a run whose every call is in the report.
 import { isFileAction } from "../data/operation";
 import type { Block, CallDetails, CallId, Interval, Operation, Picture, PictureQuery } from "../data/source";
+import type { RangeSummary, SummaryQuery } from "../data/summary";
 import { Piece, pieceCount, type CallTable } from "./call_table";
 import { MessageTable } from "./message_table";
 import { Raster } from "./raster";
+import { RegionTable } from "./region_table";
+import { summarise } from "./summarise";
 
 const listedOperations = 8;
 const listedMessages = 64;
 
 export class DetailedRun {
   private readonly messages: MessageTable;
+  private readonly regions: RegionTable;
 
   constructor(private readonly calls: CallTable) {
     this.messages = new MessageTable(calls);
+    this.regions = new RegionTable(calls);
   }
 
-  extent(runtime: number): Interval {
-    return {
-      from: this.calls.begin.reduce((a, b) => Math.min(a, b), 0),
-      to: this.calls.rankEnd.reduce((a, b) => Math.max(a, b), runtime),
-    };
+  summary(query: SummaryQuery): RangeSummary {
+    return summarise(this.calls, this.regions, query);
   }
 
   picture(query: PictureQuery): Picture {
@@ -27,10 +29,9 @@ export class DetailedRun {
     const raster = new Raster(query);
     const blocks: Block[] = [];
     const leastBlock = ((query.leastBlockColumns ?? Infinity) * (query.to - query.from)) / query.columns;
-    const shares = raster.fill((firstRank, endRank) => {
-      for (let rank = firstRank; rank < endRank; rank++) {
-        const endRow = calls.firstRow[rank + 1];
-        for (let row = calls.rowAt(rank, query.from); row < endRow && calls.begin[row] < query.to; row++) {
+    const planes = raster.fill((ranks) => {
+      for (const rank of ranks) {
+        calls.visitRows(rank, query, (row) => {
           let time = calls.begin[row];
           for (let piece = 0; piece < pieceCount; piece++) {
             const length = calls.length(row, piece);
@@ -38,10 +39,10 @@ export class DetailedRun {
           }
           if (time - calls.begin[row] >= leastBlock)
             blocks.push(...this.blocks(rank, row, query, leastBlock));
-        }
+        });
       }
     });
-    return { shares, blocks, ...this.messages.inView(query) };
+    return { planes, blocks, ...this.messages.inView(query), rough: false, surveyed: 1 };
   }
 
   private blocks(rank: number, row: number, view: Interval, least: number): Block[] {
@@ -52,26 +53,30 @@ export class DetailedRun {
       to: (time += calls.length(row, piece)),
       activity: calls.activity(row, piece),
     }));
-    const block = (parts: typeof pieces, call: string | null): Block => ({
-      rank,
-      call,
-      from: parts[0].from,
-      to: parts[parts.length - 1].to,
-      parts: parts.filter(({ from, to }) => to > from),
-    });
+    const block = (all: typeof pieces, call: string | null, region: string | null): Block[] => {
+      const { from, to } = { from: all[0].from, to: all[all.length - 1].to };
+      const shown = to - from >= least && to > view.from && from < view.to;
+      return shown ? [{ rank, call, region, parts: all.filter((part) => part.to > part.from) }] : [];
+    };
+    const region = this.regions.openAt(row).at(-1);
     return [
-      block(pieces.slice(0, Piece.Waiting), null),
-      block(pieces.slice(Piece.Waiting), calls.functions[calls.function[row]].name),
-    ].filter(({ from, to }) => to - from >= least && to > view.from && from < view.to);
+      ...block(
+        pieces.slice(0, Piece.Waiting),
+        null,
+        region === undefined ? null : calls.functions[region].name,
+      ),
+      ...block(pieces.slice(Piece.Waiting), calls.functions[calls.function[row]].name, null),
+    ];
   }
 
   callAt(rank: number, time: number): CallDetails | null {
     const { calls } = this;
-    const call = this.call({ rank, index: calls.rowAt(rank, time) - calls.firstRow[rank] });
-    return call !== null && time >= call.gap.from && time <= call.to ? call : null;
+    let row = calls.rowAt(rank, time);
+    while (row + 1 < calls.firstRow[rank + 1] && calls.end(row) <= time) row++;
+    return this.call({ rank, index: row - calls.firstRow[rank] }, false);
   }
 
-  call({ rank, index }: CallId): CallDetails | null {
+  call({ rank, index }: CallId, matched: boolean): CallDetails | null {
     const { calls } = this;
     const callsOfRank = rank < calls.ranks ? calls.firstRow[rank + 1] - calls.firstRow[rank] : 0;
     if (!(index >= 0 && index < callsOfRank)) return null;
@@ -85,10 +90,12 @@ export class DetailedRun {
       from: calls.start(row),
       to: calls.end(row),
       name: calls.functions[calls.function[row]].name,
+      activity: calls.activity(row, Piece.Rest),
+      regions: this.regions.openAt(row).map((region) => calls.functions[region].name),
       count: calls.count[row],
       unmodelled: (calls.marks[row] & 1) !== 0,
       unfinished: (calls.marks[row] & 2) !== 0,
-      host: calls.hosts[calls.host[rank] - 1] ?? null,
+      host: calls.host[rank] || null,
       site: calls.sites[calls.site[row] - 1] ?? null,
       gap: {
         from: calls.begin[row],
@@ -103,7 +110,10 @@ export class DetailedRun {
         this.operation(firstOperation + offset),
       ),
       operationCount,
-      messages: this.messages.ofRow(row, listedMessages),
+      messages: [
+        ...this.messages.receivedIn(row, listedMessages),
+        ...(matched ? this.messages.matchedTo(row, listedMessages) : []),
+      ],
     };
   }
 
@@ -118,6 +128,7 @@ export class DetailedRun {
       tag: onFile ? 0 : calls.tagOrFile[at],
       file: onFile ? calls.files[calls.tagOrFile[at]] : null,
       offset: onFile ? calls.senderOrOffset[at] : 0,
+      started: calls.startRow[at] < 0 ? null : calls.startAction[at],
     };
   }
 }

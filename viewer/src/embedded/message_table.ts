@@ -1,17 +1,10 @@
-// A run's messages, and the choice of those to draw. Every arrow is a real message: when they are too many,
-// some are left out, and none is merged or moved.
+// A run's messages.
+import { action } from "../data/operation";
 import type { Message, Picture, PictureQuery } from "../data/source";
+import { ArrowSample } from "./arrow_sample";
 import type { CallTable } from "./call_table";
 
-// A whole pattern of arrows reads well at a density at which a sample of it would be clutter.
-const unthinnedPerCell = 4;
-
-/** The same for a message at every zoom, and unrelated to its peer, so that no pair of ranks is favoured. */
-function lot(message: number): number {
-  let mixed = Math.imul(message + 1, 0x9e3779b1);
-  mixed = Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b);
-  return (mixed ^ (mixed >>> 13)) >>> 0;
-}
+const chosenColumnsPerColumn = 3;
 
 export class MessageTable {
   private count = 0;
@@ -19,6 +12,7 @@ export class MessageTable {
   private readonly receiver: Uint32Array;
   private readonly senderRow: Uint32Array;
   private readonly receiverRow: Uint32Array;
+  private readonly postedRow: Int32Array;
   private readonly from: Float64Array;
   private readonly to: Float64Array;
 
@@ -28,6 +22,7 @@ export class MessageTable {
     this.receiver = new Uint32Array(size);
     this.senderRow = new Uint32Array(size);
     this.receiverRow = new Uint32Array(size);
+    this.postedRow = new Int32Array(size);
     this.from = new Float64Array(size);
     this.to = new Float64Array(size);
     for (let rank = 0; rank < calls.ranks; rank++) {
@@ -45,6 +40,7 @@ export class MessageTable {
       this.receiver[at] = rank;
       this.senderRow[at] = senderRow;
       this.receiverRow[at] = row;
+      this.postedRow[at] = calls.startRow[operation];
       this.from[at] = calls.start(senderRow);
       this.to[at] = calls.end(row);
     }
@@ -60,36 +56,57 @@ export class MessageTable {
     };
   }
 
-  ofRow(row: number, limit: number): Message[] {
+  receivedIn(row: number, limit: number): Message[] {
+    let [low, high] = [0, this.count];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.receiverRow[middle] < row) low = middle + 1;
+      else high = middle;
+    }
+    const found: Message[] = [];
+    for (let at = low; this.receiverRow[at] === row && found.length < limit; at++)
+      found.push(this.message(at));
+    return found;
+  }
+
+  /** Those that the row sent, posted a receive for, or waited to send. */
+  matchedTo(row: number, limit: number): Message[] {
+    const { calls } = this;
+    const peersBySend = new Map<number, number[]>();
+    for (let at = calls.firstOperation[row]; at < calls.firstOperation[row + 1]; at++) {
+      const send = calls.startRow[at];
+      if (send >= 0 && calls.startAction[at] === action.send)
+        peersBySend.set(send, [...(peersBySend.get(send) ?? []), calls.peer[at]]);
+    }
     const found: Message[] = [];
     for (let at = 0; at < this.count && found.length < limit; at++) {
-      if (this.senderRow[at] === row || this.receiverRow[at] === row) found.push(this.message(at));
+      const own = this.senderRow[at] === row || this.postedRow[at] === row;
+      if (own || peersBySend.get(this.senderRow[at])?.includes(this.receiver[at]))
+        found.push(this.message(at));
     }
     return found;
   }
 
   inView(query: PictureQuery): Pick<Picture, "messages" | "messagesInView"> {
-    const { arrowGrid: grid, firstRank, ranks } = query;
-    if (grid === null) return { messages: [], messagesInView: 0 };
-    // Cells are tied to the run's time and not to the window, so that panning keeps the same arrows.
-    const cellTime = (query.to - query.from) / grid.columns;
-    const firstColumn = Math.floor(query.from / cellTime);
-    const winners = new Int32Array((grid.columns + 1) * grid.rows).fill(-1);
-    const all: number[] = [];
-    const room = unthinnedPerCell * winners.length;
-    const shown = (rank: number) => rank >= firstRank && rank < firstRank + ranks;
+    const { arrowGrid: grid, ranks, chosenRank } = query;
+    if (grid === null) return { messages: [], messagesInView: null };
+    const others = new ArrowSample(query, grid.columns, grid.rows);
+    const chosen = new ArrowSample(query, chosenColumnsPerColumn * grid.columns, 2);
+    const gridRow = new Int32Array(this.calls.ranks).fill(-1);
+    ranks.list().forEach((rank, position) => (gridRow[rank] = (position * grid.rows) / ranks.size));
 
-    let messagesInView = 0;
     for (let at = 0; at < this.count; at++) {
       if (this.to[at] < query.from || this.from[at] > query.to) continue;
-      const rank = shown(this.receiver[at]) ? this.receiver[at] : this.sender[at];
-      if (!shown(rank)) continue;
-      if (++messagesInView <= room) all.push(at);
-      const column = Math.min(Math.floor(this.to[at] / cellTime) - firstColumn, grid.columns);
-      const cell = column * grid.rows + Math.floor(((rank - firstRank) * grid.rows) / ranks);
-      if (winners[cell] < 0 || lot(at) < lot(winners[cell])) winners[cell] = at;
+      const [sender, receiver] = [this.sender[at], this.receiver[at]];
+      const row = gridRow[receiver] >= 0 ? gridRow[receiver] : gridRow[sender];
+      if (row < 0) continue;
+      if (sender === chosenRank || receiver === chosenRank)
+        chosen.offer(at, this.to[at], sender === chosenRank ? 0 : 1);
+      else others.offer(at, this.to[at], row);
     }
-    const chosen = messagesInView <= room ? all : [...winners].filter((at) => at >= 0);
-    return { messages: chosen.map((at) => this.message(at)), messagesInView };
+    return {
+      messages: [...others.taken(), ...chosen.taken()].map((at) => this.message(at)),
+      messagesInView: others.offered + chosen.offered,
+    };
   }
 }

@@ -4,27 +4,25 @@ import { activityCount } from "../data/activity";
 import { rowCount, type PictureQuery } from "../data/source";
 
 export class Raster {
-  readonly shares: Uint8ClampedArray;
+  private readonly planes: Uint8Array[] = Array.from({ length: activityCount }, () => new Uint8Array());
   // How each column of the current row differs from the one before: a long piece costs no more than a short.
   private readonly steps: Float64Array;
   private readonly columnsPerTime: number;
 
   constructor(private readonly query: PictureQuery) {
-    this.shares = new Uint8ClampedArray(rowCount(query) * query.columns * activityCount);
     this.steps = new Float64Array((query.columns + 2) * activityCount);
     this.columnsPerTime = query.columns / (query.to - query.from);
   }
 
-  /** Calls `addRanks` for each row, which must add() what the ranks from `first` up to `end` did. */
-  fill(addRanks: (first: number, end: number) => void): Uint8ClampedArray {
-    const { firstRank, ranks, ranksPerRow } = this.query;
+  /** Calls `addRanks` for each row, which must add() what these ranks did. */
+  fill(addRanks: (ranks: number[]) => void): Uint8Array[] {
+    const { ranks, ranksPerRow } = this.query;
     for (let row = 0; row < rowCount(this.query); row++) {
-      const first = firstRank + row * ranksPerRow;
-      const end = Math.min(first + ranksPerRow, firstRank + ranks);
-      addRanks(first, end);
-      this.finishRow(row, end - first);
+      const ofRow = ranks.slice(row * ranksPerRow, ranksPerRow).list();
+      addRanks(ofRow);
+      this.finishRow(row, ofRow.length);
     }
-    return this.shares;
+    return this.planes;
   }
 
   /** `weight` is 1 for a whole rank. */
@@ -42,12 +40,16 @@ export class Raster {
   }
 
   private finishRow(row: number, ranks: number): void {
-    const { steps, shares } = this;
-    const size = this.query.columns * activityCount;
-    const scale = 255 / ranks;
-    for (let at = 0; at < size; at++) {
-      shares[row * size + at] = steps[at] * scale;
-      steps[at + activityCount] += steps[at];
+    const { steps, planes } = this;
+    const { columns } = this.query;
+    for (let activity = 0; activity < activityCount; activity++) {
+      for (let column = 0, level = 0; column < columns; column++) {
+        level += steps[column * activityCount + activity];
+        const share = Math.round((255 * level) / ranks);
+        if (share <= 0) continue;
+        if (planes[activity].length === 0) planes[activity] = new Uint8Array(rowCount(this.query) * columns);
+        planes[activity][row * columns + column] = Math.min(share, 255);
+      }
     }
     steps.fill(0);
   }

@@ -1,18 +1,22 @@
 // The data source of a report: what src/web/report.cpp wrote into the page.
-import type { DataSource, Picture, PictureQuery, RunInfo } from "../data/source";
+import {
+  unpackPicture,
+  type Analysed,
+  type CriticalPath,
+  type DataSource,
+  type RunInfo,
+} from "../data/source";
+import type { Platform } from "../data/summary";
 import { CallTable, type CallTableSize } from "./call_table";
 import { DetailedRun } from "./detailed_run";
-import { overviewPicture, type OverviewSize } from "./overview_run";
+import { OverviewRun, type Overview } from "./overview_run";
 
-interface Entry extends Omit<RunInfo, "extent"> {
-  callTable?: CallTableSize;
-  overview?: OverviewSize;
-}
+type Entry = { info: RunInfo; platform: Platform; analysis: Analysed; criticalPath: CriticalPath } & (
+  { callTable: CallTableSize; overview?: undefined } | { overview: Overview }
+);
 
-interface LoadedRun {
-  info: RunInfo;
-  picture: (query: PictureQuery) => Picture;
-  detail?: DetailedRun;
+export function isReport(): boolean {
+  return document.getElementById("runs") !== null;
 }
 
 function takeText(id: string): string {
@@ -30,33 +34,23 @@ async function inflate(base64: string): Promise<Uint8Array> {
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
-async function load({ callTable, overview, ...run }: Entry, index: number): Promise<LoadedRun> {
-  const info = { ...run, extent: { from: 0, to: run.runtime } };
-  if (callTable) {
-    const detail = new DetailedRun(
-      new CallTable(await inflate(takeText(`run-${index}`)), run.ranks, callTable),
-    );
-    const extent = detail.extent(run.runtime);
-    return { info: { ...info, extent }, detail, picture: (query) => detail.picture(query) };
-  }
-  if (overview) {
-    const grid = await inflate(takeText(`run-${index}`));
-    return { info, picture: (query) => overviewPicture(grid, overview, run, query) };
-  }
-  return {
-    info,
-    picture: () => {
-      throw new Error(`${run.label} has no timeline`);
-    },
-  };
+async function load(entry: Entry, index: number): Promise<DetailedRun | OverviewRun> {
+  const bytes = await inflate(takeText(`run-${index}`));
+  if (entry.overview) return new OverviewRun(unpackPicture(bytes), entry.overview, entry.info.runtime);
+  return new DetailedRun(new CallTable(bytes, entry.info.ranks, entry.callTable));
 }
 
 export async function openEmbeddedSource(): Promise<DataSource> {
-  const runs = await Promise.all((JSON.parse(takeText("runs")) as Entry[]).map(load));
+  const entries = JSON.parse(takeText("runs")) as Entry[];
+  const runs = await Promise.all(entries.map(load));
   return {
-    runs: runs.map((run) => run.info),
+    runs: entries.map(({ info, overview }) => ({ ...info, omission: overview?.omission })),
     picture: (query) => Promise.resolve(runs[query.run].picture(query)),
-    callAt: (run, rank, time) => Promise.resolve(runs[run].detail?.callAt(rank, time) ?? null),
-    call: (run, id) => Promise.resolve(runs[run].detail?.call(id) ?? null),
+    summary: (query) => Promise.resolve(runs[query.run].summary(query)),
+    platform: (run) => Promise.resolve(entries[run].platform),
+    analysis: (run) => Promise.resolve(entries[run].analysis),
+    criticalPath: (run) => Promise.resolve(entries[run].criticalPath),
+    callsAt: (run, ranks, time) => Promise.resolve(ranks.list().map((rank) => runs[run].callAt(rank, time))),
+    call: (run, id, matched) => Promise.resolve(runs[run].call(id, matched)),
   };
 }

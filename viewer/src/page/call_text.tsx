@@ -1,5 +1,5 @@
 // A call in words, for the tooltip and the details.
-import { actions, flags } from "../data/operation";
+import { action as numbered, actions, flags } from "../data/operation";
 import type { CallDetails, Operation } from "../data/source";
 import { formatBytes, formatCount, formatTime } from "../format";
 
@@ -9,7 +9,7 @@ export interface Hovered {
 }
 
 /** Null for one that says nothing of interest. */
-function describeOperation(operation: Operation): string | null {
+export function describeOperation(operation: Operation): string | null {
   const has = (flag: number) => (operation.flags & flag) !== 0;
   const size = formatBytes(operation.bytes);
   const peer = operation.peer >= 0 ? `rank ${operation.peer}` : "any rank";
@@ -18,6 +18,12 @@ function describeOperation(operation: Operation): string | null {
     (has(flags.askedAnySource) ? ", asked for any source" : "") + (has(flags.cancelled) ? ", cancelled" : "");
   const file = operation.file ?? "";
   const action = actions.at(operation.action);
+  const request =
+    operation.started === numbered.send
+      ? `the send of ${size} to ${peer}`
+      : operation.started === numbered.receive
+        ? `the receive from ${peer}`
+        : "a request";
   switch (action) {
     case "send":
       return `sends ${size} to ${peer}, ${tag}${notes}`;
@@ -26,7 +32,9 @@ function describeOperation(operation: Operation): string | null {
     case "probe":
       return `probes for a message from ${peer}, ${tag}${notes}`;
     case "complete":
-      return has(flags.received) ? `receives ${size} from ${peer}, ${tag}` : "completes a request";
+      return has(flags.received) ? `receives ${size} from ${peer}, ${tag}` : `completes ${request}`;
+    case "candidate":
+      return `asks about ${request}`;
     case "collective": {
       const parts = [operation.bytes > 0 && size, operation.peer >= 0 && `root ${peer}`].filter(Boolean);
       return parts.length > 0 ? parts.join(", ") : null;
@@ -63,7 +71,7 @@ function describeOperation(operation: Operation): string | null {
   }
 }
 
-function describeSite({ function: name, file, line }: NonNullable<CallDetails["site"]>): string {
+export function describeSite({ function: name, file, line }: NonNullable<CallDetails["site"]>): string {
   const place = line > 0 ? `${file}:${line}` : file;
   return name && place ? `in ${name}, ${place}` : `in ${name || place}`;
 }
@@ -92,6 +100,7 @@ export function CallFacts({ call }: { call: CallDetails }) {
   return (
     <ul class="facts">
       {facts.map((fact) => fact && <li>{fact}</li>)}
+      {call.regions.length > 0 && <li>in region {call.regions.join(" › ")}</li>}
       {call.site && <li class="faint">{describeSite(call.site)}</li>}
     </ul>
   );
@@ -120,6 +129,9 @@ export function Tooltip({ x, y, ...hovered }: Hovered & { x: number; y: number }
       <CallTitle {...hovered} />
       <div>{describeTime(hovered)}</div>
       {!hovered.inGap && <CallFacts call={hovered.call} />}
+      {hovered.inGap && hovered.call.regions.length > 0 && (
+        <div>in region {hovered.call.regions.join(" › ")}</div>
+      )}
     </div>
   );
 }

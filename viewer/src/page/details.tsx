@@ -6,19 +6,20 @@ import type { Selection } from "./selection";
 
 interface Props {
   runs: readonly RunInfo[];
+  shown: boolean[];
   selection: Selection;
   onGo: (id: CallId) => void;
   onFocus: () => void;
   onClose: () => void;
 }
 
-const listedPartners = 4;
+const listedPartners = 8;
 
-export function Details({ runs, selection, onGo, onFocus, onClose }: Props) {
+export function Details({ runs, shown, selection, onGo, onFocus, onClose }: Props) {
   const { call } = selection;
   const { rank, index } = call;
   const partners = call.messages.slice(0, listedPartners).map(({ sender, receiver }) => {
-    const sent = sender.rank === rank && sender.index === index;
+    const sent = sender.rank === rank && (receiver.rank !== rank || sender.index === index);
     return sent ? { id: receiver, role: "Receive" } : { id: sender, role: "Send" };
   });
   return (
@@ -61,23 +62,26 @@ export function Details({ runs, selection, onGo, onFocus, onClose }: Props) {
           </tr>
         </thead>
         <tbody>
-          {selection.calls.map((each, run) => (
-            <tr>
-              <th scope="row">{runs[run].label}</th>
-              {each ? (
-                <>
-                  <td>{formatTime(each.gap.computing)}</td>
-                  <td>{formatInstant(each.from)}</td>
-                  <td>{formatTime(each.to - each.from)}</td>
-                  <td>{formatTime(each.waiting)}</td>
-                </>
-              ) : (
-                <td colSpan={4} class="faint">
-                  {runs[run].omission === undefined ? "has other calls" : "its calls are left out"}
-                </td>
-              )}
-            </tr>
-          ))}
+          {selection.calls.map(
+            (each, run) =>
+              shown[run] && (
+                <tr>
+                  <th scope="row">{runs[run].label}</th>
+                  {each ? (
+                    <>
+                      <td>{formatTime(each.gap.computing)}</td>
+                      <td>{formatInstant(each.from)}</td>
+                      <td>{formatTime(each.to - each.from)}</td>
+                      <td>{formatTime(each.waiting)}</td>
+                    </>
+                  ) : (
+                    <td colSpan={4} class="faint">
+                      {runs[run].omission === undefined ? "has other calls" : "its calls are left out"}
+                    </td>
+                  )}
+                </tr>
+              ),
+          )}
         </tbody>
       </table>
       <button class="close" onClick={onClose} aria-label="Close" title="Key: Esc">

@@ -26,7 +26,15 @@ export function describeSize(run: RunInfo): string {
   return `${formatCount(run.ranks, "rank")}, ${formatCount(run.calls, "call")}, ${messages}`;
 }
 
-export function RunTable({ runs, fit }: { runs: readonly RunInfo[]; fit: boolean }) {
+interface Props {
+  runs: readonly RunInfo[];
+  fit: boolean;
+  /** By run. */
+  drawn: boolean[];
+  onToggle: (run: number) => void;
+}
+
+export function RunTable({ runs, fit, drawn, onToggle }: Props) {
   const shown = columns.filter(
     ({ minor, time }) => !minor || runs.some((run) => time(run.split) > run.runtime / 100),
   );
@@ -47,10 +55,21 @@ export function RunTable({ runs, fit }: { runs: readonly RunInfo[]; fit: boolean
           </tr>
         </thead>
         <tbody>
-          {runs.map((run) => (
+          {runs.map((run, number) => (
             <tr>
               <th scope="row" title={describeSize(run)}>
-                {run.label} {run.label !== run.provenance && <span class="faint">{run.provenance}</span>}
+                <label>
+                  {runs.length > 1 && (
+                    <input
+                      type="checkbox"
+                      aria-label={`Draw ${run.label}`}
+                      checked={drawn[number]}
+                      disabled={drawn[number] && drawn.filter(Boolean).length === 1}
+                      onChange={() => onToggle(number)}
+                    />
+                  )}
+                  {run.label} {run.label !== run.provenance && <span class="faint">{run.provenance}</span>}
+                </label>
               </th>
               {mixedRanks && <td>{formatCount(run.ranks)}</td>}
               <td class="runtime">{run.timed ? formatTime(run.runtime) : "–"}</td>
@@ -86,7 +105,10 @@ export function Warnings({ runs }: { runs: readonly RunInfo[] }) {
     const incomplete = run.complete
       ? undefined
       : "the trace is incomplete: the run or its recording ended early";
-    for (const text of new Set([incomplete, ...run.warnings, run.omission])) {
+    const untimed = run.timed
+      ? undefined
+      : "the trace has no clock, so its calls take no time but to wait for messages; foresim simulate times them";
+    for (const text of new Set([incomplete, untimed, ...run.warnings, run.omission])) {
       if (text !== undefined) labelsByText.set(text, [...(labelsByText.get(text) ?? []), run.label]);
     }
   }

@@ -1,6 +1,11 @@
 // The selected call, or the gap before it, in every run that has it.
 import type { CallDetails, CallId, DataSource } from "../data/source";
-import type { Highlight } from "../timeline/draw";
+import type { Highlight } from "../timeline/marks";
+
+export interface Picked extends CallId {
+  run: number;
+  inGap: boolean;
+}
 
 export interface Selection {
   /** The run in which it was picked. */
@@ -17,13 +22,8 @@ export function highlightOf(call: CallDetails, inGap: boolean): Highlight {
   return { rank: call.rank, from, to, messages: inGap ? [] : call.messages };
 }
 
-export async function select(
-  source: DataSource,
-  run: number,
-  id: CallId,
-  inGap: boolean,
-): Promise<Selection | null> {
-  const found = await Promise.all(source.runs.map((_, each) => source.call(each, id)));
+export async function select(source: DataSource, { run, inGap, ...id }: Picked): Promise<Selection | null> {
+  const found = await Promise.all(source.runs.map((_, each) => source.call(each, id, true)));
   const call = found[run];
   if (call === null) return null;
   const calls = found.map((other, each) => {

@@ -1,108 +1,146 @@
 // The legend, and the controls that act on every timeline.
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { activities } from "../data/activity";
+import { RankSet } from "../data/rank_set";
+import type { DataSource } from "../data/source";
+import type { Format } from "../export/save";
 import type { ChangeView } from "../timeline/gestures";
-import { fewRanks } from "../timeline/rows";
-import { clamp, type View, type Views } from "../timeline/view";
+import type { View, Views } from "../timeline/view";
+import { toggled, type Choices, type Choose } from "./address";
 
 interface Props {
+  source: DataSource;
   views: Views;
   view: View;
   changeView: ChangeView;
+  choices: Choices;
+  choose: Choose;
   severalRuns: boolean;
-  arrows: boolean;
-  setArrows: (shown: boolean) => void;
+  onStep: () => void;
+  onSave: (format: Format) => void;
 }
 
-function RankField({
-  name,
-  rank,
-  onChange,
-}: {
-  name: string;
-  rank: number;
-  onChange: (rank: number) => void;
-}) {
+function RankFilter({ source, views, choices, choose }: Props) {
   const field = useRef<HTMLInputElement>(null);
   // A `value` attribute would undo the typing whenever the page redraws.
-  const show = () => {
-    if (field.current) field.current.valueAsNumber = rank;
+  useLayoutEffect(() => {
+    if (field.current) field.current.value = choices.rankFilter;
+  }, [choices.rankFilter]);
+  const count = Math.max(...source.runs.map(({ ranks }, run) => (views.shown[run] ? ranks : 0)));
+  const apply = (input: HTMLInputElement) => {
+    const ranks = RankSet.parse(input.value, count);
+    input.setCustomValidity(ranks?.size ? "" : `Name ranks from 0 to ${count - 1}, such as 0-3, 8`);
+    if (!input.reportValidity() || ranks === null) return;
+    const rankFilter = ranks.size < count ? ranks.toString() : "";
+    choose(({ view }) => ({ rankFilter, view: { ...view, firstRank: 0, ranks: Infinity } }));
+    input.blur();
   };
-  useLayoutEffect(show, [rank]);
   return (
-    <input
-      type="number"
-      aria-label={name}
-      ref={field}
-      onChange={({ currentTarget: { valueAsNumber: typed } }) => {
-        show();
-        if (!Number.isNaN(typed)) onChange(typed);
-      }}
-    />
+    <label title="Show only these ranks, such as 0-3, 8">
+      Ranks
+      <input
+        type="text"
+        class="rank-filter"
+        placeholder={count > 1 ? `0-${count - 1}` : "0"}
+        ref={field}
+        onInput={({ currentTarget }) => currentTarget.setCustomValidity("")}
+        onChange={({ currentTarget }) => apply(currentTarget)}
+      />
+    </label>
   );
 }
 
-function RankRange({ views, view, changeView }: Props) {
-  const [first, last] = [view.firstRank, view.firstRank + view.ranks - 1];
-  const existing = (rank: number) => clamp(Math.round(rank), 0, views.allRanks - 1);
-  const show = (from: number, to: number) =>
-    changeView((old) => views.showRanks(old, existing(from), existing(to) - existing(from) + 1));
+function Legend({ choices: { hiddenActivities, chosenRank, arrows, criticalPath }, choose }: Props) {
+  const onlyShown = (activity: number) => [...activities.keys()].filter((other) => other !== activity);
   return (
-    <span class="rank-range">
-      Ranks <RankField name="First rank" rank={first} onChange={(rank) => show(rank, Math.max(rank, last))} />{" "}
-      to <RankField name="Last rank" rank={last} onChange={(rank) => show(Math.min(rank, first), rank)} />
-    </span>
+    <div class="legends">
+      <ul class="legend" aria-label="Legend">
+        {activities.map(({ name, colour, meaning }, activity) => (
+          <li>
+            <button
+              title={`${meaning}. Click to hide or show it; Shift + click to show it alone.`}
+              aria-pressed={!hiddenActivities.includes(activity)}
+              onClick={({ shiftKey }) =>
+                choose({
+                  hiddenActivities: shiftKey ? onlyShown(activity) : toggled(hiddenActivities, activity),
+                })
+              }
+            >
+              <i style={{ background: `var(${colour})` }} />
+              {name}
+            </button>
+          </li>
+        ))}
+      </ul>
+      <ul class="lines" aria-label="Lines">
+        {arrows && chosenRank !== null && (
+          <>
+            <li class="outgoing">From rank {chosenRank}</li>
+            <li class="incoming">To rank {chosenRank}</li>
+          </>
+        )}
+        {criticalPath && <li class="path">Critical path</li>}
+      </ul>
+    </div>
+  );
+}
+
+function Switch(props: { name: string; meaning: string; on: boolean; onChange: (on: boolean) => void }) {
+  return (
+    <label title={props.meaning}>
+      <input type="checkbox" checked={props.on} onChange={() => props.onChange(!props.on)} />
+      {props.name}
+    </label>
   );
 }
 
 export function Toolbar(props: Props) {
-  const { views, view, changeView } = props;
+  const { views, view, changeView, choices, choose } = props;
+  const zoom = (factor: number) => changeView((old) => views.zoom(old, factor, 0.5));
   return (
     <div class="toolbar">
-      <ul class="legend" aria-label="Legend">
-        {activities.map(({ name, colour, meaning }) => (
-          <li title={meaning}>
-            <i style={{ background: `var(${colour})` }} />
-            {name}
-          </li>
-        ))}
-      </ul>
       <div class="controls">
-        {(views.allRanks > fewRanks || view.ranks < views.allRanks) && <RankRange {...props} />}
-        <label>
-          <input type="checkbox" checked={props.arrows} onChange={() => props.setArrows(!props.arrows)} />
-          Arrows
-        </label>
-        {props.severalRuns && (
-          <label title="Give each run a time axis of its own">
-            <input
-              type="checkbox"
-              checked={view.fit}
-              onChange={() => changeView((old) => ({ ...old, fit: !old.fit }))}
-            />
-            Fit each run
-          </label>
-        )}
         <span class="buttons">
-          <button
-            aria-label="Zoom out"
-            title="Key: S"
-            onClick={() => changeView((old) => views.zoom(old, 1 / 2, 0.5))}
-          >
+          <button aria-label="Zoom out" title="Key: S" onClick={() => zoom(1 / 2)}>
             −
           </button>
-          <button
-            aria-label="Zoom in"
-            title="Key: W"
-            onClick={() => changeView((old) => views.zoom(old, 2, 0.5))}
-          >
+          <button aria-label="Zoom in" title="Key: W" onClick={() => zoom(2)}>
             +
           </button>
           <button title="Key: 0" onClick={() => changeView((old) => views.home(old.fit))}>
-            Reset
+            Fit to window
           </button>
         </span>
+        <button aria-pressed={choices.playhead !== null} title="Key: N" onClick={props.onStep}>
+          Step by step
+        </button>
+        <RankFilter {...props} />
+        <Switch
+          name="Arrows"
+          meaning="Draw messages. Click a rank's name to tell its own from the others."
+          on={choices.arrows}
+          onChange={(arrows) => choose({ arrows })}
+        />
+        <Switch
+          name="Critical path"
+          meaning="The chain of work and messages that sets the runtime"
+          on={choices.criticalPath}
+          onChange={(criticalPath) => choose({ criticalPath })}
+        />
+        {props.severalRuns && (
+          <Switch
+            name="Fit each run"
+            meaning="Give each run a time axis of its own"
+            on={view.fit}
+            onChange={(fit) => changeView((old) => ({ ...old, fit }))}
+          />
+        )}
+        <span class="buttons save">
+          <button onClick={() => props.onSave("png")}>Save PNG</button>
+          <button onClick={() => props.onSave("svg")}>Save SVG</button>
+        </span>
       </div>
+      <Legend {...props} />
     </div>
   );
 }

@@ -1,5 +1,6 @@
 import type { Interval } from "../data/source";
 import { timeUnits } from "../format";
+import { dragAlong } from "./gestures";
 
 function roundStep(least: number): number {
   const power = 10 ** Math.floor(Math.log10(least));
@@ -7,7 +8,7 @@ function roundStep(least: number): number {
 }
 
 /** Round instants, far enough apart for their labels, which grow longer as the zoom deepens. */
-function ticks({ from, to }: Interval, width: number): { x: number; label: string }[] {
+export function ticks({ from, to }: Interval, width: number): { x: number; label: string }[] {
   const largest = Math.max(Math.abs(from), Math.abs(to));
   const unit = Math.min(Math.max(Math.floor(Math.log10(largest) / 3), 0), timeUnits.length - 1);
   const labelWidth = 70 + 8 * Math.max(Math.log10(largest / (to - from)), 0);
@@ -21,9 +22,16 @@ function ticks({ from, to }: Interval, width: number): { x: number; label: strin
   }).filter(({ x, label }) => x + 7 * label.length < width);
 }
 
-export function Axis({ shown, width }: { shown: Interval; width: number }) {
+interface Props {
+  shown: Interval;
+  width: number;
+  /** Told the share of the width at which it is pressed or dragged. */
+  onScrub?: (share: number) => void;
+}
+
+export function Axis({ shown, width, onScrub }: Props) {
   return (
-    <div class="axis" aria-hidden="true">
+    <div class={onScrub ? "axis scrubbed" : "axis"} aria-hidden="true" {...(onScrub && dragAlong(onScrub))}>
       {width > 0 && ticks(shown, width).map(({ x, label }) => <span style={{ left: x }}>{label}</span>)}
     </div>
   );

@@ -36,6 +36,22 @@ function pointOf(event: TargetedMouseEvent<HTMLElement>): Point {
   return { x: event.clientX - box.left, y: event.clientY - box.top };
 }
 
+/** Tells the share of an element's width at which the mouse is, from a press until its release. */
+export function dragAlong(onDrag: (share: number, pressed: boolean) => void): HTMLAttributes<HTMLDivElement> {
+  const shareOf = (event: TargetedMouseEvent<HTMLElement>) =>
+    clamp(pointOf(event).x / event.currentTarget.clientWidth, 0, 1);
+  return {
+    onPointerDown(event) {
+      if (event.button !== 0) return;
+      event.currentTarget.setPointerCapture(event.pointerId);
+      onDrag(shareOf(event), true);
+    },
+    onPointerMove(event) {
+      if (event.currentTarget.hasPointerCapture(event.pointerId)) onDrag(shareOf(event), false);
+    },
+  };
+}
+
 export function useGestures({ views, view, changeView, rows, width, onHover, onClick }: Surroundings) {
   const drag = useRef<Drag | null>(null);
   const [frame, setFrame] = useState<{ left: number; top: number; width: number; height: number } | null>(
@@ -55,7 +71,7 @@ export function useGestures({ views, view, changeView, rows, width, onHover, onC
   };
 
   const zoomToFrame = (box: NonNullable<typeof frame>) => {
-    const [first, last] = [rows.rankAt(box.top), rows.rankAt(box.top + box.height)];
+    const [first, last] = [box.top, box.top + box.height].map((y) => views.filter.positionOf(rows.rankAt(y)));
     changeView((old) => {
       const wide = box.width >= clickSlack;
       const timed = wide ? views.showTime(old, box.left / width, (box.left + box.width) / width) : old;

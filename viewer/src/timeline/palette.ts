@@ -7,7 +7,12 @@ export interface Palette {
   /** For text on each activity. */
   labels: string[];
   background: string;
+  raised: string;
   ink: string;
+  faint: string;
+  outgoing: string;
+  incoming: string;
+  path: string;
   font: string;
 }
 
@@ -22,6 +27,11 @@ export function readPalette(): Palette {
     activities: colours,
     labels: colours.map(([r, g, b]) => (0.299 * r + 0.587 * g + 0.114 * b > 135 ? "#14181d" : "#ffffff")),
     background: style.getPropertyValue("--surface"),
+    raised: style.getPropertyValue("--raised"),
+    faint: style.getPropertyValue("--faint"),
+    outgoing: style.getPropertyValue("--outgoing"),
+    incoming: style.getPropertyValue("--incoming"),
+    path: style.getPropertyValue("--path"),
     ink: style.getPropertyValue("--ink"),
     font: `11px ${style.fontFamily}`,
   };

@@ -1,117 +1,165 @@
 // One run's timeline: its heading, axis, rank names and picture.
-import type { RefObject } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { CallDetails, DataSource, Interval, PictureQuery, RunInfo } from "../data/source";
-import { formatCount, formatTime } from "../format";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { RankSet } from "../data/rank_set";
+import type { DataSource, Interval, PictureQuery, RunInfo } from "../data/source";
+import { useAnswer } from "../data/use_answer";
+import { formatCount, formatShare, formatTime } from "../format";
 import { Tooltip, type Hovered } from "../page/call_text";
 import { Axis } from "./axis";
-import { drawColours, drawMarks, drawProfile, type Highlight, type Scene } from "./draw";
+import { drawColours, profileShapes } from "./colours";
 import { useGestures, type ChangeView, type Point } from "./gestures";
-import type { Palette } from "./palette";
+import { markShapes, type Dress, type Scene } from "./marks";
 import { fewRanks, Rows } from "./rows";
+import { paint } from "./shapes";
+import { useWidth } from "./use_width";
 import type { View, Views } from "./view";
 
-interface Props {
+/** What a timeline shows at present, for exporting. */
+export interface Drawn {
+  info: RunInfo;
+  scene: Scene;
+  dress: Dress;
+  playhead: number | null;
+}
+
+interface Props extends Omit<Dress, "path"> {
   source: DataSource;
   run: number;
   views: Views;
   view: View;
   changeView: ChangeView;
-  shown: Interval;
   maxHeight: number;
   arrows: boolean;
-  palette: Palette;
-  highlight: Highlight | null;
-  onPick: (call: CallDetails | null, inGap: boolean) => void;
+  criticalPath: boolean;
+  chosenRank: number | null;
+  /** The share of the width up to which the run is drawn, while stepping. */
+  playhead: number | null;
+  onScrub: (share: number) => void;
+  onChooseRank: (rank: number | null) => void;
+  onPick: (picked: Hovered | null) => void;
   /** The share of the width at which the mouse is, around which the keys zoom. */
   onPoint: (share: number | null) => void;
+  onDrawn: (drawn: Drawn | null) => void;
 }
 
 // In CSS pixels.
-const arrowCell = { width: 96, height: 24 };
+const arrowCell = { width: 96, height: 28 };
 const leastBlockWidth = 12;
+export const profileHeight = 40;
 
-function useWidth(element: RefObject<HTMLElement>): number {
-  const [width, setWidth] = useState(0);
-  useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => setWidth(Math.floor(entry.contentRect.width)));
-    if (element.current) observer.observe(element.current);
-    return () => observer.disconnect();
-  }, [element]);
-  return width;
+export function hasProfile(info: RunInfo, rows: Rows): boolean {
+  return rows.ranks.size > fewRanks || info.omission !== undefined;
 }
 
-function queryFor({ run, shown, arrows }: Props, rows: Rows, width: number): PictureQuery {
+export function rankName(info: RunInfo, rank: number): string {
+  return info.ranks <= 1000 ? `rank ${rank}` : String(rank);
+}
+
+function queryFor(
+  { run, arrows, chosenRank }: Props,
+  shown: Interval,
+  rows: Rows,
+  width: number,
+): PictureQuery {
   // Hundreds of thin rows gain nothing from a dense screen's finer columns.
   const density = rows.count <= 64 ? devicePixelRatio : 1;
+  // Over thin rows, arrows hide more than they tell.
+  const sparseness = rows.rowHeight < 4 ? 3 : 1;
   const arrowGrid = {
-    columns: Math.ceil(width / arrowCell.width),
-    rows: Math.min(rows.ranks, Math.ceil(rows.height / arrowCell.height)),
+    columns: Math.ceil(width / arrowCell.width / sparseness),
+    rows: Math.min(rows.ranks.size, Math.ceil(rows.height / arrowCell.height / sparseness)),
   };
   return {
     run,
     ...shown,
     columns: Math.round(width * density),
-    firstRank: rows.firstRank,
     ranks: rows.ranks,
     ranksPerRow: rows.ranksPerRow,
-    leastBlockColumns: rows.fitsText ? leastBlockWidth * density : null,
+    leastBlockColumns: rows.fitsText ? Math.max(leastBlockWidth * density, 4) : null,
     arrowGrid: arrows ? arrowGrid : null,
+    chosenRank,
   };
 }
 
-function remarks(info: RunInfo, scene: Scene | null): string[] {
-  if (scene === null) return [];
-  const { picture, rows } = scene;
-  const thinned = `arrows for ${formatCount(picture.messages.length)} of ${formatCount(picture.messagesInView, "message")}`;
+export function remarks(info: RunInfo, { picture, rows, query }: Scene): string[] {
+  const { messages, messagesInView, rough, surveyed } = picture;
+  const thinned = `arrows for ${formatCount(messages.length)} of ${formatCount(messagesInView ?? 0, "message")}`;
+  const unread = query.arrowGrid !== null && messagesInView === null && info.messages > 0;
   return [
     info.omission !== undefined && "overview only",
+    rough && (surveyed < 1 ? `rough: ${formatShare(surveyed)} of the trace read` : "sharpening"),
     rows.ranksPerRow > 1 && `${formatCount(rows.ranksPerRow)} ranks a line`,
-    picture.messagesInView > picture.messages.length && thinned,
+    (messagesInView ?? 0) > messages.length && thinned,
+    unread && !rough && info.omission === undefined && "zoom in for arrows",
   ].filter((remark) => remark !== false);
 }
 
+/** Moves the last picture to where the view has its time now, until the next one comes. */
+function stretchTo(shown: Interval, scene: Scene | null, width: number) {
+  if (scene === null) return {};
+  const scale = width / (shown.to - shown.from);
+  const left = (scene.query.from - shown.from) * scale;
+  const stretch = ((scene.query.to - scene.query.from) * scale) / scene.width;
+  return { width: scene.width, transform: `translateX(${left}px) scaleX(${stretch})` };
+}
+
 export function Timeline(props: Props) {
-  const { source, run, view, shown, palette, highlight } = props;
+  const { source, run, views, view, palette, hidden, highlight, playhead, chosenRank } = props;
   const info = source.runs[run];
+  const shown = views.windows(view)[run];
   const picture = useRef<HTMLDivElement>(null);
   const colours = useRef<HTMLCanvasElement>(null);
   const marks = useRef<HTMLCanvasElement>(null);
   const profile = useRef<HTMLCanvasElement>(null);
   const width = useWidth(picture);
-  const rows = new Rows(view, info.ranks, props.maxHeight);
-  const [scene, setScene] = useState<Scene | null>(null);
+  const rows = new Rows(views.ranksOf(view, run), props.maxHeight);
   const [pointer, setPointer] = useState<Point | null>(null);
-  const [hovered, setHovered] = useState<Hovered | null>(null);
 
-  const query = queryFor(props, rows, width);
-  const queryKey = JSON.stringify(query);
-  useEffect(() => {
-    let wanted = width > 0;
-    if (wanted)
-      void source.picture(query).then((got) => wanted && setScene({ query, picture: got, rows, width }));
-    return () => (wanted = false);
-  }, [source, queryKey]);
+  const query = queryFor(props, shown, rows, width);
+  const {
+    value: scene,
+    error,
+    busy,
+  } = useAnswer(
+    source,
+    width > 0 ? [query, rows.height] : null,
+    async (full): Promise<Scene> => ({ query, picture: await source.picture(query, full), rows, width }),
+    { isRough: (answer) => answer.picture.rough },
+  );
+  const critical = useAnswer(source, props.criticalPath ? run : null, () => source.criticalPath(run), {
+    isRough: (answer) => answer === null,
+  });
+  const path = critical.value;
+  const dress = { palette, hidden, highlight, path };
+  const withProfile = hasProfile(info, rows);
 
   useLayoutEffect(() => {
-    if (scene && colours.current) drawColours(colours.current, scene, palette);
-    if (scene && profile.current) drawProfile(profile.current, scene, palette);
-  }, [scene, palette]);
+    if (scene && colours.current) drawColours(colours.current, scene, palette, hidden);
+    if (scene && profile.current) {
+      const shapes = profileShapes(scene, { width: scene.width, height: profileHeight }, palette, hidden);
+      paint(profile.current, scene.width, profileHeight, shapes, palette.font);
+    }
+  }, [scene, palette, hidden, withProfile]);
   useLayoutEffect(() => {
-    if (scene && marks.current) drawMarks(marks.current, scene, palette, highlight);
-  }, [scene, palette, highlight]);
+    if (scene && marks.current)
+      paint(marks.current, scene.width, scene.rows.height, markShapes(scene, dress), palette.font);
+  }, [scene, palette, hidden, highlight, path]);
+  useLayoutEffect(() => {
+    props.onDrawn(scene && { info, scene, dress, playhead });
+    return () => props.onDrawn(null);
+  });
 
   const lookUp = async ({ x, y }: Point): Promise<Hovered | null> => {
-    const time = shown.from + (x / width) * (shown.to - shown.from);
-    const call = await source.callAt(run, rows.rankAt(y), time);
-    return call && { call, inGap: time < call.from };
+    if (playhead !== null && x > playhead * width) return null;
+    const time = views.timeAt(view, run, x / width);
+    const [call] = await source.callsAt(run, RankSet.of(rows.rankAt(y)), time);
+    return call && time >= call.gap.from && time <= call.to ? { call, inGap: time < call.from } : null;
   };
-  useEffect(() => {
-    let wanted = true;
-    if (pointer) void lookUp(pointer).then((found) => wanted && setHovered(found));
-    else setHovered(null);
-    return () => (wanted = false);
-  }, [pointer, queryKey]);
+  const hovered = useAnswer(
+    source,
+    pointer && [pointer, query],
+    async () => pointer && lookUp(pointer),
+  ).value;
 
   const { handlers, frame } = useGestures({
     ...props,
@@ -121,27 +169,47 @@ export function Timeline(props: Props) {
       setPointer(point);
       props.onPoint(point && point.x / width);
     },
-    onClick: (point) => void lookUp(point).then((found) => props.onPick(found?.call ?? null, !!found?.inGap)),
+    onClick: (point) => void lookUp(point).then(props.onPick, () => null),
   });
 
   const corner = picture.current?.getBoundingClientRect();
+  const stretched = stretchTo(shown, scene, width);
+  const future = playhead !== null && playhead <= 1 && (
+    <div class="future" style={{ left: Math.max(playhead * width, -2) }} />
+  );
+  const findingPath = props.criticalPath && path === null;
+  const notes = [
+    ...(findingPath ? [critical.error ?? "finding the critical path"] : []),
+    ...(scene ? remarks(info, scene) : []),
+  ];
   return (
-    <section class="timeline" aria-label={info.label} aria-busy={JSON.stringify(scene?.query) !== queryKey}>
+    <section class="timeline" aria-label={info.label} aria-busy={busy || width === 0}>
       <header>
         <h2>{info.label}</h2>
         <span>{formatTime(info.runtime)}</span>
-        <span class="remarks">{remarks(info, scene).join(" · ")}</span>
+        <span class="remarks">{notes.join(" · ")}</span>
       </header>
-      <Axis shown={shown} width={width} />
-      {(info.ranks > fewRanks || info.omission !== undefined) && (
+      <Axis shown={shown} width={width} onScrub={playhead === null ? undefined : props.onScrub} />
+      {withProfile && (
         <div class="profile" title="Which share of the ranks below does what">
           <span>share</span>
-          <canvas ref={profile} style={{ width }} />
+          <div style={{ height: profileHeight }}>
+            <canvas ref={profile} style={stretched} />
+            {future}
+          </div>
         </div>
       )}
-      <div class="ranks" aria-hidden="true">
+      <div class="ranks">
         {rows.namedRanks().map((rank) => (
-          <span style={{ top: rows.middle(rank) }}>{info.ranks <= 1000 ? `rank ${rank}` : rank}</span>
+          <button
+            style={{ top: rows.middle(rank) }}
+            tabIndex={-1}
+            aria-pressed={rank === chosenRank}
+            title="Tell this rank's messages from the others"
+            onClick={() => props.onChooseRank(rank === chosenRank ? null : rank)}
+          >
+            {rankName(info, rank)}
+          </button>
         ))}
       </div>
       <div
@@ -152,9 +220,11 @@ export function Timeline(props: Props) {
         style={{ height: rows.height }}
         {...handlers}
       >
-        <canvas class="colours" ref={colours} style={{ width }} />
-        <canvas class="marks" ref={marks} style={{ width }} />
+        <canvas class="colours" ref={colours} style={stretched} />
+        <canvas class="marks" ref={marks} style={stretched} />
+        {future}
         {frame && <div class="frame" style={frame} />}
+        {error !== null && <p role="alert">{error}</p>}
       </div>
       {pointer && hovered && corner && (
         <Tooltip {...hovered} x={corner.left + pointer.x} y={corner.top + pointer.y} />

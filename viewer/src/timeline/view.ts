@@ -2,12 +2,14 @@
 //
 // Each run has a focus: its whole runtime, or one call. The view's `from` and `to` count in lengths of the
 // focus from its start. That length is the longest run's on a common axis, and each run's own when fitted.
+import type { RankSet } from "../data/rank_set";
 import type { Interval, RunInfo } from "../data/source";
 
 export interface View extends Interval {
   fit: boolean;
   /** By run. Null stands for the runtimes. */
   focus: Interval[] | null;
+  /** A position among the ranks that pass the filter. */
   firstRank: number;
   ranks: number;
 }
@@ -23,8 +25,13 @@ export function clamp(value: number, low: number, high: number): number {
 export class Views {
   readonly allRanks: number;
 
-  constructor(private readonly runs: readonly RunInfo[]) {
-    this.allRanks = Math.max(1, ...runs.map((run) => (run.timed ? run.ranks : 0)));
+  /** `shown` is by run. */
+  constructor(
+    private readonly runs: readonly RunInfo[],
+    readonly shown: boolean[],
+    readonly filter: RankSet,
+  ) {
+    this.allRanks = Math.max(1, filter.size);
   }
 
   home(fit: boolean): View {
@@ -32,9 +39,9 @@ export class Views {
   }
 
   private frames(view: View): { origin: number; length: number }[] {
-    const focus = view.focus ?? this.runs.map((run) => ({ from: 0, to: run.timed ? run.runtime : 0 }));
+    const focus = view.focus ?? this.runs.map((run) => ({ from: 0, to: run.runtime }));
     const lengths = focus.map(({ from, to }) => Math.max(to - from, shortestSpan));
-    const longest = Math.max(...lengths);
+    const longest = Math.max(shortestSpan, ...lengths.filter((_, run) => this.shown[run]));
     return focus.map(({ from }, run) => ({ origin: from, length: view.fit ? lengths[run] : longest }));
   }
 
@@ -50,8 +57,8 @@ export class Views {
   showTime(view: View, left: number, right: number): View {
     let [low, high, least] = [0, 1, Infinity];
     this.frames(view).forEach(({ origin, length }, run) => {
-      const { extent, timed } = this.runs[run];
-      if (!timed) return;
+      const { extent } = this.runs[run];
+      if (!this.shown[run]) return;
       low = Math.min(low, (extent.from - origin) / length);
       high = Math.max(high, (extent.to - origin) / length);
       least = Math.min(least, Math.max(shortestSpan, extent.to * finestShareOfRun) / length);
@@ -84,14 +91,47 @@ export class Views {
   }
 
   revealRank(view: View, rank: number): View {
-    if (rank >= view.firstRank && rank < view.firstRank + view.ranks) return view;
-    return this.showRanks(view, rank - (view.ranks - 1) / 2, view.ranks);
+    const position = this.filter.positionOf(rank);
+    if (position >= view.firstRank && position < view.firstRank + view.ranks) return view;
+    return this.showRanks(view, position - (view.ranks - 1) / 2, view.ranks);
+  }
+
+  /** At which share of the width a run shows this instant. */
+  shareOf(view: View, run: number, time: number): number {
+    const { from, to } = this.windows(view)[run];
+    return (time - from) / (to - from);
+  }
+
+  timeAt(view: View, run: number, share: number): number {
+    const { from, to } = this.windows(view)[run];
+    return from + share * (to - from);
+  }
+
+  /** Pans only if the instant is off the screen, and then puts it at the share `at` of the width. */
+  revealTime(view: View, run: number, time: number, at: number): View {
+    const share = this.shareOf(view, run, time);
+    return share >= 0 && share <= 1 ? view : this.pan(view, share - at);
+  }
+
+  /** A run with too few ranks to reach the view's shows its last ones. */
+  ranksOf(view: View, run: number): RankSet {
+    const all = this.filter.below(this.runs[run].ranks);
+    const count = Math.min(view.ranks, all.size);
+    return all.slice(Math.min(view.firstRank, all.size - count), count);
+  }
+
+  /** Mends a view that was made for other runs, or typed into the address. */
+  fitted(view: View): View {
+    const focused = { ...view, focus: view.focus?.length === this.runs.length ? view.focus : null };
+    const timed = view.to > view.from ? this.showTime(focused, 0, 1) : this.home(view.fit);
+    return this.showRanks(timed, view.firstRank, view.ranks);
   }
 
   /** Lines the runs up at the starts of these intervals, with as much again on each side. */
   focusOn(view: View, focus: Interval[], rank: number): View {
     const ranks = Math.min(view.ranks, 16);
-    const near = ranks < view.ranks ? this.showRanks(view, rank - ranks / 2, ranks) : view;
+    const near =
+      ranks < view.ranks ? this.showRanks(view, this.filter.positionOf(rank) - ranks / 2, ranks) : view;
     return { ...this.revealRank(near, rank), focus, from: -1, to: 2 };
   }
 }

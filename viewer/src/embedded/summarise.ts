@@ -1,0 +1,99 @@
+// A report's own way to a RangeSummary, which src/web/query/range_summary.cpp makes for a served page.
+import { Activity, activityCount } from "../data/activity";
+import { action, isFileAction } from "../data/operation";
+import type { RangeSummary, SummaryQuery, Traffic } from "../data/summary";
+import { Piece, pieceCount, type CallTable } from "./call_table";
+import type { RegionTable } from "./region_table";
+
+const mostGroups = 64;
+const listedUses = 50;
+const sizeClasses = 65;
+
+const zeros = (count: number) => Array<number>(count).fill(0);
+const noTraffic = (count: number): Traffic => ({ messages: zeros(count), bytes: zeros(count) });
+
+function mostUsed<Use extends { time: number; calls: number }>(uses: Use[]): Use[] {
+  return uses
+    .filter(({ time, calls }) => time + calls > 0)
+    .sort((a, b) => b.time - a.time || b.calls - a.calls);
+}
+
+export function summarise(calls: CallTable, regions: RegionTable, query: SummaryQuery): RangeSummary {
+  const ranks = query.ranks.list();
+  const ranksPerGroup = Math.ceil(ranks.length / mostGroups);
+  const groups = Math.ceil(ranks.length / ranksPerGroup);
+  const groupOf = new Int32Array(calls.ranks).fill(-1);
+  ranks.forEach((rank, position) => (groupOf[rank] = position / ranksPerGroup));
+  const times = Array.from({ length: groups }, () => zeros(activityCount));
+  const [matrix, sizes] = [noTraffic(groups * groups), noTraffic(sizeClasses)];
+  const functions = calls.functions.map((each) => ({ ...each, calls: 0, time: 0, waiting: 0 }));
+  const files = calls.files.map((name) => ({ name, calls: 0, time: 0, read: 0, written: 0 }));
+
+  const addTime = (group: number, row: number) => {
+    const open = regions.openAt(row);
+    let [time, all, inCall, waiting] = [calls.begin[row], 0, 0, 0];
+    for (let piece = 0; piece < pieceCount; piece++) {
+      const inside = Math.min(time + calls.length(row, piece), query.to) - Math.max(time, query.from);
+      time += calls.length(row, piece);
+      if (inside <= 0) continue;
+      const activity = calls.activity(row, piece);
+      times[group][activity] += inside;
+      all += inside;
+      if (piece >= Piece.Waiting.valueOf()) inCall += inside;
+      if (activity === Activity.Waiting) waiting += inside;
+    }
+    for (const region of open.length > 1 ? new Set(open) : open) {
+      functions[region].time += all;
+      functions[region].waiting += waiting;
+    }
+    functions[calls.function[row]].time += inCall;
+    functions[calls.function[row]].waiting += waiting;
+    for (let at = calls.firstOperation[row]; at < calls.firstOperation[row + 1]; at++) {
+      if (!isFileAction(calls.action[at])) continue;
+      files[calls.tagOrFile[at]].time += inCall;
+      break;
+    }
+  };
+
+  const addCounts = (group: number, row: number) => {
+    const [first, end] = [calls.firstOperation[row], calls.firstOperation[row + 1]];
+    const enters = first < end && calls.action[first] === action.enter;
+    functions[calls.function[row]].calls += enters ? 1 : calls.count[row];
+    for (let at = first; at < end; at++) {
+      const bytes = calls.bytes[at];
+      if (calls.sendsMessage(at)) {
+        const bits = bytes === 0 ? 0 : Math.floor(Math.log2(bytes)) + 1;
+        sizes.messages[bits]++;
+        sizes.bytes[bits] += bytes;
+        const peer = groupOf[calls.peer[at]];
+        if (peer < 0) continue;
+        matrix.messages[group * groups + peer]++;
+        matrix.bytes[group * groups + peer] += bytes;
+      } else if (isFileAction(calls.action[at])) {
+        const file = files[calls.tagOrFile[at]];
+        file.calls++;
+        if (calls.action[at] === action.read) file.read += bytes;
+        if (calls.action[at] === action.write) file.written += bytes;
+      }
+    }
+  };
+
+  for (const rank of ranks) {
+    calls.visitRows(rank, query, (row) => {
+      addTime(groupOf[rank], row);
+      if (calls.start(row) >= query.from && calls.start(row) <= query.to) addCounts(groupOf[rank], row);
+    });
+  }
+  const usedFiles = mostUsed(files);
+  return {
+    ranksPerGroup,
+    times,
+    matrix,
+    sizes,
+    functions: mostUsed(functions).slice(0, listedUses),
+    files: usedFiles.slice(0, listedUses),
+    fileCount: usedFiles.length,
+    shareRead: 1,
+    rough: false,
+  };
+}
