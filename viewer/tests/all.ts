@@ -1,8 +1,12 @@
 // The report in real Chromium with the network off, on traces of real runs. `./run test` builds what they
 // need; FORESIM_BUILD names another build folder, and CHROMIUM another browser.
+import "./address";
 import "./colours";
 import "./drawing";
+import "./export";
 import "./large";
 import "./names";
 import "./navigation";
 import "./selection";
+import "./stepping";
+import "./summaries";

@@ -1,12 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { assertNear, closeBrowserAfterwards, withReport, writeReport } from "./report_page";
+import { assertNear, closeBrowserAfterwards, seconds, withReport, writeReport } from "./report_page";
 import { callsOf, imageFilter, lammps, totalsOf } from "./runs";
-
-function seconds(text: string): number {
-  const [number, unit] = text.split(" ");
-  return Number(number) / 1000 ** ["s", "ms", "µs", "ns", "ps"].indexOf(unit);
-}
 
 describe("what a report draws", () => {
   closeBrowserAfterwards();

@@ -19,11 +19,9 @@ describe("large runs", () => {
       const totals = totalsOf(halo());
       assertNear((await report.measureShares(0)).computing, totals.compute_s / totals.runtime_s, 0.005);
 
-      await report.page.getByLabel("First rank").fill("4090");
-      await report.page.getByLabel("First rank").blur();
-      await report.drawn();
-      assert.equal((await timeline.pixels(".colours")).length, 6);
-      await report.press("ArrowUp");
+      await report.filterRanks("4088-");
+      assert.equal((await timeline.pixels(".colours")).length, 8);
+      await report.press("e", "ArrowUp");
       await timeline.picture.hover({ position: { x: 500, y: 5 } });
       assert.match(await report.page.getByRole("tooltip").innerText(), /rank 4089/);
     }));

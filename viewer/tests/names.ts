@@ -16,7 +16,7 @@ describe("names from a trace", () => {
 
     await withReport(writeReport(`${label}.fsim`), async (report) => {
       const { page } = report;
-      assert.equal(await page.locator("h2").innerText(), label);
+      assert.equal(await page.locator(".timeline h2").innerText(), label);
       assert.match(await page.locator(".title code").innerText(), /<\/script><b>/);
       const details = page.getByLabel("Selected call");
       await report.press(".");

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium, type Browser, type Locator, type Page } from "playwright-core";
 import { after } from "node:test";
-import { folder, foresim, run } from "./runs";
+import { folder, foresim, run, serve } from "./runs";
 
 let browser: Browser | undefined;
 let reports = 0;
 
-function launch(): Promise<Browser> {
-  return chromium.launch({
+export async function openBrowser(): Promise<Browser> {
+  return (browser ??= await chromium.launch({
     executablePath: process.env.CHROMIUM ?? run("sh", "-c", "command -v chromium").trim(),
     args: [
       "--disable-gpu",
@@ -18,7 +18,7 @@ function launch(): Promise<Browser> {
       "--disable-background-networking",
       "--disable-component-update",
     ],
-  });
+  }));
 }
 
 /** Call it in each suite: an open browser would keep Node.js from ending. */
@@ -27,6 +27,11 @@ export function closeBrowserAfterwards(): void {
     await browser?.close();
     browser = undefined;
   });
+}
+
+export function seconds(text: string): number {
+  const [number, unit] = text.split(" ");
+  return Number(number) / 1000 ** ["s", "ms", "µs", "ns", "ps"].indexOf(unit);
 }
 
 export function assertNear(actual: number, expected: number, slack: number): void {
@@ -105,6 +110,29 @@ export class ReportPage {
     await this.drawn();
   }
 
+  async click(name: string): Promise<void> {
+    await this.page.getByRole("button", { name, exact: true }).click();
+    await this.drawn();
+  }
+
+  /** The cells of each row of the table that has this name, or is in the figure that has it. */
+  rowsOf(name: string): Promise<string[][]> {
+    return this.page
+      .getByLabel(name, { exact: true })
+      .locator("tbody tr")
+      .evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent)));
+  }
+
+  async summarised(): Promise<void> {
+    await this.drawn();
+    await this.page.locator(".summary:not(.stale) .cards").waitFor();
+  }
+
+  async filterRanks(ranks: string): Promise<void> {
+    await this.page.locator(".rank-filter").fill(ranks);
+    await this.press("Enter");
+  }
+
   async legend(): Promise<Record<string, number[]>> {
     const entries = await this.page
       .locator(".legend i")
@@ -152,13 +180,38 @@ export async function withReport(
   body: (report: ReportPage) => Promise<void>,
   colorScheme: "light" | "dark" = "light",
 ): Promise<void> {
-  browser ??= await launch();
-  const page = await browser.newPage({ offline: true, colorScheme, viewport: { width: 1110, height: 1000 } });
-  const address = pathToFileURL(join(folder, report)).href;
+  await withPage(pathToFileURL(join(folder, report)).href, body, colorScheme);
+}
+
+/** The same, for the page of foresim view. */
+export async function withServed(
+  traces: string[],
+  body: (report: ReportPage) => Promise<void>,
+): Promise<void> {
+  const server = await serve(...traces);
+  await withPage(server.address, body, "light").finally(server.stop);
+}
+
+async function withPage(
+  address: string,
+  body: (report: ReportPage) => Promise<void>,
+  colorScheme: "light" | "dark",
+): Promise<void> {
+  const offline = address.startsWith("file:");
+  const page = await (
+    await openBrowser()
+  ).newPage({ offline, colorScheme, viewport: { width: 1110, height: 1000 } });
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  page.on("request", (request) => request.url() === address || faults.push(`asked for ${request.url()}`));
+  page.on(
+    "request",
+    (request) =>
+      request
+        .url()
+        .replace(/^(data|blob):/, address)
+        .startsWith(address) || faults.push(`asked for ${request.url()}`),
+  );
   try {
     await page.goto(address);
     const opened = new ReportPage(page);

@@ -1,8 +1,10 @@
 // The built program, and the traces that the tests share. Each is made when first asked for.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once as event } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
 
 const build = resolve("..", process.env.FORESIM_BUILD ?? "build");
 export const examples = join(build, "examples", "image-filter");
@@ -29,6 +31,24 @@ export function run(program: string, ...words: string[]): string {
 
 export function foresim(...words: string[]): string {
   return run(join(build, "bin", "foresim"), ...words);
+}
+
+/** Starts foresim view. */
+export async function serve(...traces: string[]) {
+  const words = ["view", "--no-browser", ...traces];
+  const view = spawn(join(build, "bin", "foresim"), words, {
+    cwd: folder,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  const ended = event(view, "exit");
+  for await (const address of createInterface(view.stdout)) {
+    const stop = async () => {
+      view.kill("SIGINT");
+      await ended;
+    };
+    return { address, pid: view.pid, stop };
+  }
+  throw new Error("foresim view ended without printing an address");
 }
 
 export function once<Value>(make: () => Value): () => Value {
@@ -95,10 +115,19 @@ export interface ListedCall {
 }
 
 /** As the command line lists them, which owes nothing to the page's own reading of the trace. */
-export function callsOf(trace: string, rank: number, name: string): ListedCall[] {
+export function allCallsOf(trace: string): ListedCall[] {
   return foresim("info", "--calls", "--json", trace)
     .trim()
     .split("\n")
-    .map((line) => JSON.parse(line) as ListedCall)
-    .filter((call) => call.rank === rank && call.function === name);
+    .map((line) => JSON.parse(line) as ListedCall);
 }
+
+export function callsOf(trace: string, rank: number, name: string): ListedCall[] {
+  return allCallsOf(trace).filter((call) => call.rank === rank && call.function === name);
+}
+
+/** Three ranks in a line. Twice, each receives 64 KiB from the one before, works 10 ms, and sends it on. */
+export const pipeline = once(() => {
+  foresim("generate", "pipeline", "--ranks", "3", "--iterations", "2", "--work", "10ms", "-o", "line.fsim");
+  return simulated("line.fsim", "ethernet-100m");
+});

@@ -70,8 +70,8 @@ export async function stepBack(source: DataSource, run: number, moment: Moment):
   const call = task.phase === "before" ? await neighbour(source, run, task.call, -1) : task.call;
   if (call === null) return moment;
   const tasks = withTask(moment.tasks, task, { call, phase: entered ? "before" : "inside" });
-  // Where the step forth from here had started.
+  // Where the step forth from here had started, or else just before the run.
   const earlier = lastTime(latest(tasks));
-  const time = Number.isFinite(earlier) ? earlier : latest(tasks).call.gap.from;
+  const time = Number.isFinite(earlier) ? earlier : Math.min(...tasks.map((each) => each.call.gap.from)) - 0.5;
   return { time, tasks, event: { call, entered, undone: true } };
 }
