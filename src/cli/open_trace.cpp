@@ -7,8 +7,8 @@
 namespace foresim::cli {
 
 void declare_trace_format(Arguments& arguments, std::string& format) {
-  arguments.add("--from", "FORMAT", &format, "The trace's format, if its extension does not say: simgrid",
-                Need::optional);
+  arguments.add("--from", "FORMAT", &format,
+                "The trace's format, if its extension does not say: otf2, paraver, simgrid", Need::optional);
 }
 
 std::unique_ptr<trace::Reader> open_finished(const std::string& path, const std::string& format,

@@ -5,6 +5,8 @@
 
 #include "errors/input_error.hpp"
 #include "errors/suggestion.hpp"
+#include "formats/otf2/source.hpp"
+#include "formats/paraver/source.hpp"
 #include "formats/simgrid/source.hpp"
 #include "trace/reader.hpp"
 #include "units/parse.hpp"
@@ -27,8 +29,8 @@ std::unique_ptr<trace::Source> open_fsim(const std::filesystem::path& path) {
 constexpr std::array<Format, 7> known_formats{{
     {"fsim", "Foresim", {".fsim"}, open_fsim},
     {"simgrid", "SimGrid", {".txt", ".ti"}, simgrid::open},
-    {"otf2", "OTF2", {".otf2"}, nullptr},
-    {"paraver", "Paraver", {".prv", ".prv.gz"}, nullptr},
+    {"otf2", "OTF2", {".otf2"}, otf2::open},
+    {"paraver", "Paraver", {".prv", ".prv.gz"}, paraver::open},
     {"goal", "GOAL", {".goal"}, nullptr},
     {"tracelib", "traceLib", {}, nullptr},
     {"json", "JSON Lines", {".json", ".jsonl"}, nullptr},

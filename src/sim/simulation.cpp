@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "errors/input_error.hpp"
 #include "sim/network/network_map.hpp"
 #include "sim/replay.hpp"
 
@@ -29,6 +30,11 @@ Simulation::Simulation(trace::Source& source, const platform::Platform& platform
       options_(std::move(options)),
       cluster_(platform::lay_out(platform, source.definitions().ranks, source.definitions().most_threads())),
       definitions_(source.definitions()) {
+  if (const auto lack = definitions_.properties.find("missing_for_replay");
+      lack != definitions_.properties.end()) {
+    throw InputError("this trace cannot be replayed: {}; record the program with foresim record",
+                     lack->second);
+  }
   definitions_.provenance = trace::Provenance::simulated;
   definitions_.resolution = Duration{1};
   definitions_.timed = true;

@@ -204,8 +204,6 @@ TEST_F(Simgrid, MoreRanksAreOpenThanThereAreDescriptors) {
 }
 
 TEST(OpenTrace, SaysWhichFormatsAreNotReadYet) {
-  EXPECT_THAT(refusal([] { open("run.prv.gz", ""); }), HasSubstr("does not read Paraver traces yet"));
-  EXPECT_THAT(refusal([] { open("run", "OTF2"); }), HasSubstr("does not read OTF2 traces yet"));
   EXPECT_THAT(refusal([] { open("run", "simgird"); }), HasSubstr("did you mean \"simgrid\"?"));
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "errors/input_error.hpp"
-#include "formats/simgrid/words.hpp"
+#include "formats/words.hpp"
 
 namespace foresim::formats::simgrid {
 namespace {
@@ -21,17 +21,12 @@ constexpr std::array<std::uint8_t, 60> type_sizes{
 
 constexpr double most_bytes = 1e15;
 
-// All ranks' buffers take 4 MiB, down to half a kilobyte each.
-std::size_t buffer_size(std::size_t ranks) {
-  return std::clamp<std::size_t>((std::size_t{4} << 20U) / ranks, 512, 16384);
-}
-
 }  // namespace
 
 ActionLine::ActionLine(const RankTexts& texts, trace::Rank rank, Oddities& oddities)
     : text_(*texts.by_rank.at(rank)),
       oddities_(oddities),
-      lines_(text_, buffer_size(texts.by_rank.size())),
+      lines_(text_, rank_buffer_size(texts.by_rank.size())),
       rank_(rank),
       ranks_(static_cast<trace::Rank>(texts.by_rank.size())),
       numbered_(texts.numbered) {}

@@ -7,7 +7,7 @@
 #include "formats/simgrid/collective_actions.hpp"
 #include "formats/simgrid/pending.hpp"
 #include "formats/simgrid/vocabulary.hpp"
-#include "formats/simgrid/words.hpp"
+#include "formats/words.hpp"
 
 namespace foresim::formats::simgrid {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/simgrid/words.hpp"
+#include "formats/words.hpp"
 
 namespace foresim::formats::simgrid {
 namespace {

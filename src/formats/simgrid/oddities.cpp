@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "formats/notes.hpp"
+
 namespace foresim::formats::simgrid {
 namespace {
 
@@ -40,10 +42,7 @@ void Oddities::count(Oddity oddity, trace::Rank rank, const std::string& path, s
     return;
   }
   seen.last_line_by_rank[rank] = line;
-  warnings_[seen.warning] =
-      ++seen.count == 1
-          ? fmt::format("{} (once, at {})", describe(oddity), seen.first_place)
-          : fmt::format("{} ({} times, as at {})", describe(oddity), seen.count, seen.first_place);
+  warnings_[seen.warning] = counted(describe(oddity), ++seen.count, seen.first_place);
 }
 
 }  // namespace foresim::formats::simgrid

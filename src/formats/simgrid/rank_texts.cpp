@@ -5,7 +5,7 @@
 #include <set>
 
 #include "errors/input_error.hpp"
-#include "formats/simgrid/words.hpp"
+#include "formats/words.hpp"
 #include "trace/definitions.hpp"
 
 namespace foresim::formats::simgrid {
@@ -47,8 +47,7 @@ std::vector<std::string> listed_files(const Text& list) {
   Lines lines(list, 1U << 16U);
   for (std::string_view line; lines.next(line);) {
     if (std::string_view rest = line; take_word(rest).empty()) continue;
-    line.remove_prefix(line.find_first_not_of(" \t"));
-    line = line.substr(0, line.find_last_not_of(" \t") + 1);
+    line = trimmed(line);
     const std::optional<fs::path> file = find_listed(list.path(), line);
     if (!file) {
       throw InputError("{}:{}: {} is {}", list.path(), lines.number(), shown(line),

@@ -1,12 +1,13 @@
-// The words of a line of a SimGrid trace. Inline, since every line passes through here.
+// The words of a line of text. Inline, since every line passes through here.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
 
-namespace foresim::formats::simgrid {
+namespace foresim::formats {
 
 // Removes the next word from `line`. It is empty at the line's end, and at a # that opens a comment.
 inline std::string_view take_word(std::string_view& line) {
@@ -18,6 +19,11 @@ inline std::string_view take_word(std::string_view& line) {
   while (last != line.end() && !is_blank(*last)) ++last;
   line = {last, line.end()};
   return {first, last};
+}
+
+inline std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
 template <typename Number>
@@ -36,4 +42,4 @@ inline std::string shown(std::string_view word) {
   return text + (word.size() > 80 ? "...\"" : "\"");
 }
 
-}  // namespace foresim::formats::simgrid
+}  // namespace foresim::formats
