@@ -22,6 +22,7 @@ target_link_libraries(foresim PRIVATE
   foresim_generate
   foresim_platform
   foresim_sim
+  foresim_sweep
   foresim_trace
   foresim_web
 )

@@ -1,0 +1,38 @@
+// What came of one point.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace foresim::sweep {
+
+struct Outcome {
+  std::string error;  // empty unless the point failed
+  // In seconds. The parts are means over ranks, and add up to the runtime.
+  double runtime = 0;
+  double compute = 0;
+  double communication = 0;
+  double wait = 0;
+  double io = 0;
+  std::vector<std::string> warnings;
+  std::string simulator;  // the fingerprint of the build of Foresim that made it
+
+  bool failed() const { return !error.empty(); }
+};
+
+struct OutcomeTime {
+  const char* key;
+  const char* label;
+  double Outcome::*seconds;
+};
+
+inline constexpr std::array<OutcomeTime, 5> outcome_times{{
+    {"runtime_s", "Runtime", &Outcome::runtime},
+    {"compute_s", "Computing", &Outcome::compute},
+    {"communication_s", "Communicating", &Outcome::communication},
+    {"wait_s", "Waiting", &Outcome::wait},
+    {"io_s", "I/O", &Outcome::io},
+}};
+
+}  // namespace foresim::sweep

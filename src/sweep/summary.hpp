@@ -1,0 +1,13 @@
+// A finished sweep for people: what it found, and its table.
+#pragma once
+
+#include "findings/findings.hpp"
+#include "sweep/results.hpp"
+
+namespace foresim::sweep {
+
+// Errors and warnings are left out, since they belong on standard error.
+findings::Findings for_terminal(const Results& results);
+findings::Findings for_report(const Results& results);
+
+}  // namespace foresim::sweep
