@@ -21,6 +21,7 @@ target_link_libraries(foresim PRIVATE
   foresim_formats
   foresim_generate
   foresim_platform
+  foresim_server
   foresim_sim
   foresim_sweep
   foresim_trace

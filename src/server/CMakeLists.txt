@@ -1,0 +1,4 @@
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+
+foresim_library(server USES web platform trace files units errors)
+target_link_libraries(foresim_server PRIVATE PkgConfig::httplib absl::strings nlohmann_json::nlohmann_json)

@@ -1,0 +1,96 @@
+#include "server/workbench/failures.hpp"
+
+#include <absl/strings/str_split.h>
+#include <fmt/core.h>
+
+#include <csignal>
+#include <optional>
+#include <regex>
+
+namespace foresim::server {
+namespace {
+
+// $1 and $2 stand for the pattern's groups. The first symptom that any line shows is the one explained.
+struct Symptom {
+  const char* pattern;
+  const char* explanation;
+};
+
+const std::vector<Symptom> compile_symptoms{
+    {R"(fatal error: '?([^:']+)'?(:| file not found))",
+     "The compiler cannot find $1. Add its folder to the flags, as in -I include, or install its library."},
+    {R"(Cannot open module file [^\w]+(\w+)\.mod)",
+     "The module $1 is not compiled yet. Choose its source too, and before the files that use it."},
+    {R"(unable to find the specified compiler|: (\S+): (command )?not found)",
+     "MPI's wrapper finds no compiler for this language. Install gcc, g++ or gfortran."},
+    {R"(cannot find (-l[^\s:]+))",
+     "The linker cannot find the library $1. Check its name, or add its folder to the libraries with -L."},
+    {R"(unrecognized command.line option [^-]*([-\w=+]+))", "The compiler does not know the flag $1."},
+    {R"(^(\S[^:]*):(\d+):\d+: error: (.*))", "The first error is in $1, line $2: $3"},
+    {R"(^(?:Fatal )?Error: (.*))", "The first error, whose place the output shows, is: $1"},
+    {R"(multiple definition of [`']main')",
+     "Several of these sources are main programs. Choose only one of those."},
+    {R"(undefined reference to [`']main')", "None of these sources has a main program. Choose that one too."},
+    {R"(undefined reference to [`']((?:sqrt|pow|exp|log|sin|cos|tan|floor|ceil|fmax|fmin)f?)')",
+     "$1 is in the maths library. Add -lm to the libraries."},
+    {R"(undefined reference to [`']((?:omp|GOMP)_\w+)')", "$1 belongs to OpenMP. Add -fopenmp to the flags."},
+    {R"(undefined reference to [`']([^']+)')",
+     "Nothing defines $1. Choose the source file that does, or add its library, as in -lfftw3."},
+};
+
+const std::vector<Symptom> run_symptoms{
+    {R"(error while loading shared libraries: ([^:]+))",
+     "The program needs $1, which is not found. Link it with -Wl,-rpath,FOLDER, or set LD_LIBRARY_PATH before "
+     "you start foresim view."},
+    {R"(rank (\d+) with PID .* exited on signal (11|7) )",
+     "Rank $1 crashed, by using memory that is not its own. Compile with -fsanitize=address to find the line."},
+    {R"(Segmentation fault)",
+     "A rank crashed, by using memory that is not its own. Compile with -fsanitize=address to find the line."},
+    {R"(exited on signal 9 )", "A rank was killed, most likely for lack of memory. Try a smaller problem."},
+    {R"(rank (\d+) with PID .* exited on signal \d+ \((.*)\))", "Rank $1 ended with a signal: $2."},
+    {R"((?:An error occurred|Fatal error) in (?:internal_|P?MPI_)(\w+))",
+     "MPI_$1 was called wrongly, and MPI ended the job. The output says which argument is at fault."},
+    {R"(MPI_ABORT was invoked|called MPI_Abort)",
+     "The program gave up with MPI_Abort. Its own message should be in the output: check its arguments, its "
+     "input files and the number of processes."},
+    {R"(exiting improperly|without calling "finalize")", "A rank ended without calling MPI_Finalize."},
+    {R"(never called MPI_Init)",
+     "The program never called MPI_Init, so nothing was recorded. It must be an MPI program, linked to MPI "
+     "dynamically."},
+    {R"(ended with status (\d+) before any rank)",
+     "The program ended with status $1 before it had started MPI. Check its arguments against the output."},
+};
+
+// Of Foresim's own commands, whose messages give the cause and the mend.
+const std::vector<Symptom> foresim_symptoms{{R"(^foresim: (?!warning)(.*))", "$1"}};
+
+std::optional<std::string> first_symptom(const std::vector<Symptom>& symptoms, const std::string& output) {
+  std::vector<std::string> lines = absl::StrSplit(output, '\n');
+  // std::regex recurses for each letter.
+  for (std::string& line : lines) line.resize(std::min<std::size_t>(line.size(), 500));
+  for (const Symptom& symptom : symptoms) {
+    const std::regex pattern(symptom.pattern);
+    for (const std::string& line : lines) {
+      if (std::smatch match; std::regex_search(line, match, pattern)) return match.format(symptom.explanation);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string explain_failure(StepKind kind, int status, const std::string& output) {
+  if (kind == StepKind::compile) {
+    return first_symptom(compile_symptoms, output)
+        .value_or(fmt::format("The compiler ended with status {}. Its output says why.", status));
+  }
+  if (kind == StepKind::run) {
+    return first_symptom(run_symptoms, output)
+        .value_or(fmt::format("The program ended with status {}. Check its arguments against the output.", status));
+  }
+  if (status == 128 + SIGKILL) return "The simulation was killed, most likely for lack of memory.";
+  return first_symptom(foresim_symptoms, output)
+      .value_or(fmt::format("The simulation ended with status {}.", status));
+}
+
+}  // namespace foresim::server

@@ -1,0 +1,85 @@
+#include "server/workbench/mpi_tools.hpp"
+
+#include <absl/strings/str_split.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <optional>
+
+#include "errors/input_error.hpp"
+
+namespace foresim::server {
+namespace {
+
+constexpr const char* open_mpi = "Open MPI";
+constexpr const char* mpich = "MPICH";
+
+std::optional<std::filesystem::path> find_on_path(const std::string& program) {
+  const char* folders = std::getenv("PATH");
+  for (const auto folder : absl::StrSplit(folders != nullptr ? folders : "", ':', absl::SkipEmpty())) {
+    const std::filesystem::path path = std::filesystem::path(std::string(folder)) / program;
+    if (access(path.c_str(), X_OK) == 0) return std::filesystem::canonical(path);
+  }
+  return std::nullopt;
+}
+
+const char* maker_of(const std::filesystem::path& launcher) {
+  if (launcher.extension() == ".hydra") return mpich;
+  return std::filesystem::exists(launcher.parent_path() / "ompi_info") ? open_mpi : "MPI";
+}
+
+// The names of the libraries that a program needs stand near its beginning.
+std::string library_of(const std::string& program) {
+  std::string start(4 << 20, '\0');
+  std::ifstream(program, std::ios::binary).read(start.data(), std::ssize(start));
+  const auto names = [&](const char* library) { return start.find(library) != std::string::npos; };
+  if (names("libmpich") || names("libmpi.so.12") || names("libmpifort.so")) return mpich;
+  if (names("libmpi.so.40") || names("libmpi_mpifh.so") || names("libmpi_usempi")) return open_mpi;
+  return "";
+}
+
+}  // namespace
+
+std::vector<std::string> MpiTools::launcher(int processes) const {
+  std::vector<std::string> words{"mpirun" + suffix};
+  if (name == open_mpi) {
+    // Open MPI alone refuses more ranks than cores, and root, who is the only user of many containers.
+    words.emplace_back("--oversubscribe");
+    if (geteuid() == 0) words.emplace_back("--allow-run-as-root");
+  }
+  words.insert(words.end(), {"-np", std::to_string(processes)});
+  return words;
+}
+
+std::vector<MpiTools> installed_mpi() {
+  std::vector<MpiTools> all;
+  for (const std::string suffix : {"", ".openmpi", ".mpich"}) {
+    const auto launcher = find_on_path("mpirun" + suffix);
+    if (launcher && std::ranges::count(all, maker_of(*launcher), &MpiTools::name) == 0)
+      all.push_back({maker_of(*launcher), suffix});
+  }
+  return all;
+}
+
+MpiTools mpi_named(const std::string& name) {
+  for (const MpiTools& tools : installed_mpi()) {
+    if (name.empty() || tools.name == name) return tools;
+  }
+  throw InputError(
+      "{} is not on the PATH. Install it (on Debian or Ubuntu: openmpi-bin and libopenmpi-dev) or load its "
+      "module, and start foresim view again",
+      name.empty() ? "MPI" : name);
+}
+
+MpiTools mpi_for_program(const std::string& program, const std::string& otherwise) {
+  const std::string linked = library_of(program);
+  for (const MpiTools& tools : installed_mpi()) {
+    if (tools.name == linked) return tools;
+  }
+  return mpi_named(otherwise);
+}
+
+}  // namespace foresim::server

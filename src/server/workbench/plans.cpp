@@ -1,0 +1,101 @@
+#include "server/workbench/plans.hpp"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <set>
+
+#include "errors/input_error.hpp"
+#include "server/workbench/mpi_tools.hpp"
+#include "server/workbench/words.hpp"
+#include "trace/reader.hpp"
+
+namespace foresim::server {
+namespace {
+
+void extend(std::vector<std::string>& command, const std::vector<std::string>& words) {
+  command.insert(command.end(), words.begin(), words.end());
+}
+
+std::string stem_of(const std::string& path) { return as_file_stem(std::filesystem::path(path).stem()); }
+
+// Fortran's driver also compiles C, and only it knows Fortran's libraries.
+std::string compiler_for(const std::set<FileKind>& languages) {
+  if (languages.contains(FileKind::fortran)) return "mpif90";
+  return languages.contains(FileKind::cpp) ? "mpicxx" : "mpicc";
+}
+
+}  // namespace
+
+std::string as_file_stem(const std::string& name) {
+  std::string stem;
+  for (const char letter : name) {
+    const bool continues_a_letter = (letter & 0xc0) == 0x80;
+    if (stem.size() >= 80 && !continues_a_letter) break;
+    const bool fit = absl::ascii_isalnum(letter) || letter == '_' || !absl::ascii_isascii(letter);
+    if (fit || (!stem.empty() && !stem.ends_with('-'))) stem += fit ? letter : '-';
+  }
+  if (stem.ends_with('-')) stem.pop_back();
+  return stem.empty() ? "unnamed" : stem;
+}
+
+std::string trace_in(const Folder& folder, const std::string& path) {
+  std::string trace = folder.file(path);
+  // Other formats may name further files, anywhere.
+  if (file_kind(trace) != FileKind::trace) throw InputError("{}: choose a .fsim file", path);
+  return trace;
+}
+
+Plan plan_compile(const Folder& folder, const CompileChoices& choices) {
+  if (choices.sources.empty()) throw InputError("choose a source file");
+  std::vector<std::string> sources;
+  std::set<FileKind> languages;
+  for (const std::string& path : choices.sources) {
+    const FileKind kind = file_kind(sources.emplace_back(folder.file(path)));
+    if (kind != FileKind::c && kind != FileKind::cpp && kind != FileKind::fortran)
+      throw InputError("{}: by its name this is not C, C++ or Fortran", path);
+    languages.insert(kind);
+  }
+  Plan plan{StepKind::compile, {compiler_for(languages) + mpi_named(choices.mpi).suffix}};
+  extend(plan.command, split_words(choices.flags, "flags"));
+  extend(plan.command, sources);
+  const std::vector<std::string> libraries = split_words(choices.libraries, "libraries");
+  // Fortran's main program follows its modules.
+  const bool fortran = languages.contains(FileKind::fortran);
+  plan.product = folder.new_product(stem_of(fortran ? sources.back() : sources.front()), "");
+  extend(plan.command, {"-o", plan.product});
+  extend(plan.command, libraries);
+  if (fortran && languages.contains(FileKind::cpp)) plan.command.emplace_back("-lstdc++");
+  return plan;
+}
+
+Plan plan_run(const Folder& folder, const RunChoices& choices) {
+  if (choices.processes < 1 || choices.processes > most_processes)
+    throw InputError("give a number of processes from 1 to {}", most_processes);
+  const std::string program = folder.file(choices.program);
+  if (file_kind(program) != FileKind::program)
+    throw InputError("{}: this file is not executable; compile it, or give it chmod +x", program);
+  const std::vector<std::string> arguments = split_words(choices.arguments, "arguments");
+  if (std::ranges::count(arguments, ":") > 0)
+    throw InputError("mpirun would take the argument \":\" for the start of another program");
+
+  Plan plan{StepKind::run};
+  plan.product = folder.new_product(fmt::format("{}-np{}", stem_of(program), choices.processes), ".fsim");
+  plan.command = {"foresim", "record", "-o", plan.product, "--"};
+  extend(plan.command, mpi_for_program(program, choices.mpi).launcher(choices.processes));
+  plan.command.push_back(program.starts_with("./") ? program : "./" + program);
+  extend(plan.command, arguments);
+  return plan;
+}
+
+Plan plan_simulate(const Folder& folder, const std::string& trace, const PlatformForm& platform,
+                   const std::string& name) {
+  Plan plan{StepKind::simulate, {"foresim", "simulate", trace_in(folder, trace)}};
+  platform.check(trace::Reader(plan.command.back()).definitions().ranks);
+  plan.product = folder.new_product(fmt::format("{}-on-{}", stem_of(trace), as_file_stem(name)), ".fsim");
+  extend(plan.command, platform.options());
+  extend(plan.command, {"-o", plan.product});
+  return plan;
+}
+
+}  // namespace foresim::server
