@@ -13,6 +13,7 @@
 #include <optional>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "server/spawn.hpp"
 #include "units/format.hpp"

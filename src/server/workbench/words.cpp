@@ -4,6 +4,7 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "errors/input_error.hpp"
 

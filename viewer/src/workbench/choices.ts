@@ -1,0 +1,84 @@
+// What the user has filled in, and the requests that follow from it.
+import type { FileKind, PlatformRequest, Setup, StepRequests } from "./api";
+
+export interface ChosenFile {
+  path: string;
+  kind: FileKind;
+}
+
+export interface PlatformChoice {
+  id: number;
+  base: string;
+  /** By key; only those that differ from the base. */
+  edits: Record<string, string>;
+  /** Further settings, one a line. */
+  further: string;
+  /** Empty for a name that follows the rest. */
+  name: string;
+}
+
+export interface Choices {
+  /** Sources, or else one program, or one trace. */
+  files: ChosenFile[];
+  /** Null until the user changes what suits the language. */
+  flags: string | null;
+  libraries: string;
+  mpi: string;
+  processes: string;
+  arguments: string;
+  platforms: PlatformChoice[];
+}
+
+export function newPlatform(id: number, base: string): PlatformChoice {
+  return { id, base, edits: {}, further: "", name: "" };
+}
+
+export const firstChoices: Choices = {
+  files: [],
+  flags: null,
+  libraries: "-lm",
+  mpi: "",
+  processes: "4",
+  arguments: "",
+  platforms: [newPlatform(0, "ethernet-1g"), newPlatform(1, "infiniband-hdr")],
+};
+
+export function isSource({ kind }: ChosenFile): boolean {
+  return kind === "c" || kind === "cpp" || kind === "fortran";
+}
+
+export function withFileToggled(files: ChosenFile[], file: ChosenFile): ChosenFile[] {
+  const others = files.filter(({ path }) => path !== file.path);
+  if (others.length < files.length) return others;
+  return isSource(file) ? [...files.filter(isSource), file] : [file];
+}
+
+export function flagsOf({ flags, files }: Choices, setup: Setup): string {
+  // -g lets the viewer name each call's line, and -J keeps Fortran's .mod files out of the user's folder.
+  return flags ?? (files.some(({ kind }) => kind === "fortran") ? `-O2 -g -J ${setup.products}` : "-O2 -g");
+}
+
+export function compileRequest(choices: Choices, setup: Setup): StepRequests["compile"] {
+  const { files, libraries, mpi } = choices;
+  return { sources: files.map(({ path }) => path), flags: flagsOf(choices, setup), libraries, mpi };
+}
+
+export function runRequest(choices: Choices, program: string): StepRequests["run"] {
+  const processes = Number(choices.processes);
+  return {
+    program,
+    processes: Number.isInteger(processes) ? processes : 0,
+    arguments: choices.arguments,
+    mpi: choices.mpi,
+  };
+}
+
+export function platformRequest({ base, edits, further, name }: PlatformChoice): PlatformRequest {
+  const settings = [
+    ...Object.entries(edits).flatMap(([key, value]) => (value.trim() ? [`${key}=${value.trim()}`] : [])),
+    ...further.split("\n").flatMap((line) => (/^\s*(#|$)/.test(line) ? [] : [line.trim()])),
+  ];
+  const changes = settings.map((setting) => setting.replace(/^[^=]*\./, ""));
+  const stem = base.replace(/^.*\/|\.toml$/gi, "");
+  return { base, settings, name: name.trim() || [stem, ...(changes.length > 2 ? ["edited"] : changes)].join(" ") };
+}
