@@ -1,0 +1,166 @@
+"""The workbench's steps, with real compilers and real MPI jobs. viewer/tests/workbench.ts drives its page."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SOURCES = {
+    "sum.cpp": """#include <mpi.h>
+#include <iostream>
+int main() {
+  int one = 1, sum = 0;
+  MPI_Init(nullptr, nullptr);
+  MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  std::cout << "sum " + std::to_string(sum) + "\\n";
+  MPI_Finalize();
+}
+""",
+    "parts.f90": "module parts\n  integer :: one = 1\nend module\n",
+    "sum.f90": """program main
+  use mpi
+  use parts
+  integer :: total, error
+  call MPI_Init(error)
+  call MPI_Allreduce(one, total, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, error)
+  print '(a, i0)', 'sum ', total
+  call MPI_Finalize(error)
+end program
+""",
+    "typo.c": "int main(void) {\n  return nothing;\n}\n",
+    "header.c": "#include <absent.h>\n",
+    "half.c": "int other_half(void);\nint main(void) { return other_half(); }\n",
+    "serial.c": "int main(int count, char** words) { return count - 1; }\n",
+}
+
+
+@pytest.fixture(autouse=True)
+def sources(view):
+    for name, text in SOURCES.items():
+        (view.folder / name).write_text(text)
+
+
+def alive(process):
+    status = Path(f"/proc/{process}/stat")
+    return status.exists() and status.read_text().rsplit(")", 1)[1].split()[0] != "Z"
+
+
+def start_hanging(view, mpi):
+    step = view.start_run(view.compile("ring.c", mpi=mpi)["product"], "hang")
+    report = view.follow(step, until=lambda report: report.get("output", "").count("hangs") == 2)
+    return step, re.findall(r"process (\d+)", report["output"])
+
+
+@pytest.mark.parametrize("files", [["sum.cpp"], ["parts.f90", "sum.f90"]])
+def test_other_languages(view, files):
+    compiled = view.compile(*files, flags="-DOMPI_SKIP_MPICXX")
+    ran = view.run(compiled["product"])
+    assert ran["state"] == "done" and ran["output"].count("sum 2") == 2
+    assert view.ask("show", path=ran["product"])["ranks"] == 2
+
+
+def test_a_binary_is_started_by_its_own_library(view):
+    subprocess.run(["mpicc.mpich", "ring.c", "-o", "ring", "-lm"], cwd=view.folder, check=True)
+    assert "ring of 2" in view.run("ring")["output"]
+
+
+def test_the_shown_commands_do_the_same(view, foresim):
+    compiled = view.compile("ring.c")
+    ran = view.run(compiled["product"], "\"it's $HOME\"")
+    settings = ["network.bandwidth=10 Mbit/s"]
+    simulated = view.follow(view.ask("simulate", trace=ran["product"], base="ideal", settings=settings, name="a"))
+    environment = {**os.environ, "PATH": f"{foresim.program.parent}:{os.environ['PATH']}"}
+
+    def redo(step):
+        product = view.folder / step["product"]
+        before = product.read_bytes()
+        product.unlink()
+        output = subprocess.check_output(step["command"], shell=True, cwd=view.folder, env=environment, text=True)
+        return product.read_bytes() == before, output
+
+    assert redo(simulated)[0] and redo(compiled)[0]
+    assert "argument [it's $HOME]" in redo(ran)[1]
+
+
+def test_a_second_run_keeps_the_first(view):
+    program = view.compile("ring.c")["product"]
+    assert [view.run(program)["product"] for _ in range(2)] == [
+        "foresim-workbench/ring-np2.fsim", "foresim-workbench/ring-np2-2.fsim"
+    ]
+
+
+def test_failures_to_compile_are_explained(view):
+    for files, options, explanation in [
+        (["typo.c"], {}, "typo.c, line 2"),
+        (["header.c"], {}, "cannot find absent.h"),
+        (["half.c"], {}, "Nothing defines other_half"),
+        (["ring.c"], {"libraries": ""}, "Add -lm"),
+        (["serial.c"], {"libraries": "-labsent"}, "the library -labsent"),
+        (["serial.c"], {"flags": "--fast-please"}, "the flag --fast-please"),
+        (["serial.c"], {"flags": "-c"}, "No program was made"),
+        (["serial.c", "half.c"], {}, "main programs"),
+        (["sum.f90"], {}, "The module parts"),
+    ]:
+        report = view.compile(*files, **options)
+        assert report["state"] == "failed" and explanation in report["explanation"], report
+        assert "product" not in report
+
+
+@pytest.mark.parametrize("mpi", ["Open MPI", "MPICH"])
+def test_failures_to_run_are_explained(view, mpi):
+    program = view.compile("ring.c", mpi=mpi)["product"]
+    for how, explanation in [("crash", "crashed"), ("abort", "MPI_Abort"), ("misuse", "MPI_Send was called")]:
+        report = view.run(program, how)
+        assert report["state"] == "failed" and explanation in report["explanation"], report
+
+
+def test_a_program_without_mpi_is_explained(view):
+    program = view.compile("serial.c")["product"]
+    assert "never called MPI_Init" in view.run(program)["explanation"]
+    assert "status 1 before it had started MPI" in view.run(program, "x")["explanation"]
+
+
+def test_wrong_choices_start_nothing(view):
+    run = {"program": view.compile("serial.c")["product"], "processes": 2, "arguments": "", "mpi": ""}
+    assert "1 to 1024" in view.refusal("run", **{**run, "processes": 0})
+    assert "1 to 1024" in view.refusal("run", **{**run, "processes": 2**32 + 1})
+    assert "do not close" in view.refusal("run", **{**run, "arguments": "it's"})
+    assert "not executable" in view.refusal("run", **{**run, "program": "ring.c"})
+
+
+def test_long_output_keeps_its_beginning_and_its_end(view):
+    output = view.run(view.compile("ring.c")["product"], "chatter")["output"]
+    assert len(output) < 100_000
+    assert "line 0\n" in output and "left out]" in output and "line 199999\n" in output
+
+
+@pytest.mark.parametrize("mpi", ["Open MPI", "MPICH"])
+def test_cancel_ends_every_rank_and_keeps_the_recording(view, mpi):
+    step, ranks = start_hanging(view, mpi)
+    assert "another step" in view.refusal("compile", sources=["ring.c"], flags="", libraries="", mpi="")
+    view.ask("cancel", **step)
+    report = view.follow(step)
+    assert report["state"] == "cancelled" and not any(map(alive, ranks))
+    assert view.ask("show", path=report["product"])["ranks"] == 2
+
+
+def test_ctrl_c_ends_a_running_job(view):
+    _, ranks = start_hanging(view, "Open MPI")
+    assert view.stop() == 0 and not any(map(alive, ranks))
+
+
+@pytest.mark.parametrize("base, settings", [
+    ("raspberry-pi", ["nodes.groups.0.count=1", "nodes.groups.0.speed=0.1", "mpi.algorithms.allreduce=ring"]),
+    ("large-fat-tree", ["network.topology=torus", "network.dims=4x4", "nodes.count=16", "seed=7"]),
+    ("ethernet-1g", ["placement.map=map.txt", "nodes.count=4", "nodes.cores=4"]),
+])
+def test_a_saved_platform_predicts_as_the_form_does(view, foresim, base, settings):
+    (view.folder / "map.txt").write_text("0\n1\n2\n3\n" * 4)
+    foresim.run("generate", "halo2d", "--ranks", 16, "-o", view.folder / "halo.fsim")
+    form = {"base": base, "settings": settings, "name": "lab"}
+    simulated = view.follow(view.ask("simulate", trace="halo.fsim", **form))
+    saved = view.ask("save", **form)["path"]
+    predicted = foresim.json("simulate", "work/halo.fsim", "--platform", f"work/{saved}")
+    assert view.ask("show", path=simulated["product"])["runtime"] == round(predicted["runtime_s"] * 1e12)
