@@ -5,8 +5,6 @@
 #include <filesystem>
 #include <string>
 
-
-
 namespace foresim::server {
 
 class BrowserVisit {

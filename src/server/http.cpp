@@ -55,7 +55,9 @@ Reply reply_of(const HttpServer::Handler& handler, const Request& request) {
 
 }  // namespace
 
-Reply text_reply(int status, std::string text) { return {std::move(text), "text/plain; charset=utf-8", status}; }
+Reply text_reply(int status, std::string text) {
+  return {std::move(text), "text/plain; charset=utf-8", status};
+}
 
 struct HttpServer::State {
   httplib::Server server;
@@ -84,8 +86,8 @@ HttpServer::HttpServer(int port) : state_(std::make_unique<State>()) {
     state_->port = port;
   }
   if (state_->port <= 0) {
-    throw InputError("cannot listen on port {}: {}; give --port another, or leave it out for a free one", port,
-                     std::strerror(errno));
+    throw InputError("cannot listen on port {}: {}; give --port another, or leave it out for a free one",
+                     port, std::strerror(errno));
   }
 }
 

@@ -9,8 +9,8 @@
 
 namespace foresim::server {
 
-// Its output and errors go to the descriptor `output`, or nowhere if that is negative. Throws InputError if it
-// cannot be started.
+// Its output and errors go to the descriptor `output`, or nowhere if that is negative. Throws InputError if
+// it cannot be started.
 pid_t spawn_apart(std::vector<std::string> command, int output);
 
 }  // namespace foresim::server

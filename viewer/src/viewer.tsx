@@ -9,6 +9,7 @@ import { isReport, openEmbeddedSource } from "./embedded/source";
 import { FindingsPage, findingsOnTheirOwn } from "./findings/findings_page";
 import { App } from "./page/app";
 import { openServedSource } from "./served/source";
+import { Workbench } from "./workbench/workbench";
 
 function show(page: ComponentChild): void {
   const root = document.getElementById("app") ?? document.body;
@@ -18,8 +19,9 @@ function show(page: ComponentChild): void {
 
 /** A served page's runs come and go with the workbench. */
 function ServedApp({ first }: { first: DataSource }) {
-  const [source] = useState(first);
-  return <App source={source} />;
+  const [source, setSource] = useState(first);
+  const reopen = async () => setSource(await openServedSource());
+  return <App source={source} workbench={(look) => <Workbench onRunsChanged={reopen} onLook={look} />} />;
 }
 
 function showFailure(text: (cause: string) => string) {

@@ -56,7 +56,10 @@ describe("the workbench", () => {
       const slow = ["simulate", recorded, "-p", "ethernet-1g", "--set", "network.bandwidth=50Mbit/s"];
       foresim(...slow, "-o", "by-hand.fsim");
       const row = stage(page, "Look").getByRole("row").filter({ hasText: "50Mbit" });
-      assert.equal(await row.locator("strong").innerText(), formatTime(totalsOf("by-hand.fsim").runtime_s * 1e12));
+      assert.equal(
+        await row.locator("strong").innerText(),
+        formatTime(totalsOf("by-hand.fsim").runtime_s * 1e12),
+      );
 
       await press(page, "Compare the timelines");
       await page.locator(".timeline").nth(2).waitFor();
@@ -90,9 +93,12 @@ describe("the workbench", () => {
   });
 
   it("shows a stuck run's output through a broken tunnel and a reload, and cancels it", async () => {
-    const fill = (folder: string) => void run("mpicc", join(process.cwd(), ring), "-o", join(folder, "ring"), "-lm");
+    const fill = (folder: string) =>
+      void run("mpicc", join(process.cwd(), ring), "-o", join(folder, "ring"), "-lm");
     await withWorkbench(fill, async ({ page, tunnel }) => {
-      const output = stage(page, "Run").getByRole("log").filter({ hasText: /hangs[^]*hangs/ });
+      const output = stage(page, "Run")
+        .getByRole("log")
+        .filter({ hasText: /hangs[^]*hangs/ });
       await page.getByRole("checkbox", { name: "ring" }).check();
       await page.getByLabel("Processes").fill("2");
       await page.getByLabel("Arguments").fill("hang");

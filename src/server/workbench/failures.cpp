@@ -33,6 +33,8 @@ const std::vector<Symptom> compile_symptoms{
     {R"(undefined reference to [`']main')", "None of these sources has a main program. Choose that one too."},
     {R"(undefined reference to [`']((?:sqrt|pow|exp|log|sin|cos|tan|floor|ceil|fmax|fmin)f?)')",
      "$1 is in the maths library. Add -lm to the libraries."},
+    {R"(/lib([-+\w]+)\.so[.\d]*: error adding symbols: DSO missing)",
+     "The program uses a library that it is not linked to. Add -l$1 to the libraries."},
     {R"(undefined reference to [`']((?:omp|GOMP)_\w+)')", "$1 belongs to OpenMP. Add -fopenmp to the flags."},
     {R"(undefined reference to [`']([^']+)')",
      "Nothing defines $1. Choose the source file that does, or add its library, as in -lfftw3."},
@@ -40,12 +42,15 @@ const std::vector<Symptom> compile_symptoms{
 
 const std::vector<Symptom> run_symptoms{
     {R"(error while loading shared libraries: ([^:]+))",
-     "The program needs $1, which is not found. Link it with -Wl,-rpath,FOLDER, or set LD_LIBRARY_PATH before "
+     "The program needs $1, which is not found. Link it with -Wl,-rpath,FOLDER, or set LD_LIBRARY_PATH "
+     "before "
      "you start foresim view."},
     {R"(rank (\d+) with PID .* exited on signal (11|7) )",
-     "Rank $1 crashed, by using memory that is not its own. Compile with -fsanitize=address to find the line."},
+     "Rank $1 crashed, by using memory that is not its own. Compile with -fsanitize=address to find the "
+     "line."},
     {R"(Segmentation fault)",
-     "A rank crashed, by using memory that is not its own. Compile with -fsanitize=address to find the line."},
+     "A rank crashed, by using memory that is not its own. Compile with -fsanitize=address to find the "
+     "line."},
     {R"(exited on signal 9 )", "A rank was killed, most likely for lack of memory. Try a smaller problem."},
     {R"(rank (\d+) with PID .* exited on signal \d+ \((.*)\))", "Rank $1 ended with a signal: $2."},
     {R"((?:An error occurred|Fatal error) in (?:internal_|P?MPI_)(\w+))",
@@ -71,7 +76,8 @@ std::optional<std::string> first_symptom(const std::vector<Symptom>& symptoms, c
   for (const Symptom& symptom : symptoms) {
     const std::regex pattern(symptom.pattern);
     for (const std::string& line : lines) {
-      if (std::smatch match; std::regex_search(line, match, pattern)) return match.format(symptom.explanation);
+      if (std::smatch match; std::regex_search(line, match, pattern))
+        return match.format(symptom.explanation);
     }
   }
   return std::nullopt;
@@ -86,7 +92,8 @@ std::string explain_failure(StepKind kind, int status, const std::string& output
   }
   if (kind == StepKind::run) {
     return first_symptom(run_symptoms, output)
-        .value_or(fmt::format("The program ended with status {}. Check its arguments against the output.", status));
+        .value_or(
+            fmt::format("The program ended with status {}. Check its arguments against the output.", status));
   }
   if (status == 128 + SIGKILL) return "The simulation was killed, most likely for lack of memory.";
   return first_symptom(foresim_symptoms, output)

@@ -62,7 +62,8 @@ std::vector<FolderEntry> Folder::list(const std::string& path) const {
   for (const fs::directory_entry& item : items) {
     const std::string name = item.path().filename();
     if (name.starts_with('.') || (item.is_symlink(error) && !holds(item.path()))) continue;
-    if (const FileKind kind = file_kind(item.path()); kind != FileKind::other) entries.push_back({name, kind});
+    if (const FileKind kind = file_kind(item.path()); kind != FileKind::other)
+      entries.push_back({name, kind});
   }
   std::ranges::sort(entries, [](const FolderEntry& a, const FolderEntry& b) {
     if ((a.kind == FileKind::folder) != (b.kind == FileKind::folder)) return a.kind == FileKind::folder;

@@ -27,15 +27,15 @@ class Folder {
 
   const std::filesystem::path& root() const { return root_; }
 
-  // The file's path from the root, spelt so that no program takes it for an option. Throws InputError unless it
-  // is an ordinary file below the root.
+  // The file's path from the root, spelt so that no program takes it for an option. Throws InputError unless
+  // it is an ordinary file below the root.
   std::string file(const std::string& path) const;
 
   // Subfolders first, without hidden files, those of no use to the workbench, and links that lead outside.
   std::vector<FolderEntry> list(const std::string& path) const;
 
-  // A path in the products' folder, which it makes. Nothing is there yet, but for a program, which replaces its
-  // earlier build.
+  // A path in the products' folder, which it makes. Nothing is there yet, but for a program, which replaces
+  // its earlier build.
   std::string new_product(const std::string& stem, const std::string& extension) const;
 
  private:

@@ -18,8 +18,8 @@ std::vector<MpiTools> installed_mpi();
 // Throws InputError if it is not installed. An empty name gives the default.
 MpiTools mpi_named(const std::string& name);
 
-// The one that the program is linked to, since another's mpirun would start every process as a job of its own.
-// `otherwise` names the one for a program that does not say, such as a script.
+// The one that the program is linked to, since another's mpirun would start every process as a job of its
+// own. `otherwise` names the one for a program that does not say, such as a script.
 MpiTools mpi_for_program(const std::string& program, const std::string& otherwise);
 
 }  // namespace foresim::server

@@ -101,7 +101,8 @@ std::string PlatformForm::as_file() const {
     for (Value item : section.items) {
       if (section.key == "network" && is_for_another_shape(item.key, described.network)) continue;
       // A map's path counts from the platform file.
-      if (section.key == "placement" && item.key == "map") item.text = "../" + folder_.file(described.placement.map);
+      if (section.key == "placement" && item.key == "map")
+        item.text = "../" + folder_.file(described.placement.map);
       sections += fmt::format("{} = {}\n", item.key, toml_of(item));
     }
   }

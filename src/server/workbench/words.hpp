@@ -1,4 +1,5 @@
-// Between a line as typed and a program's arguments. Only quotes and backslashes mean what they do in a shell.
+// Between a line as typed and a program's arguments. Only quotes and backslashes mean what they do in a
+// shell.
 #pragma once
 
 #include <string>

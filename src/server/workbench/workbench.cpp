@@ -19,7 +19,8 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::array file_kind_names{"folder", "c", "cpp", "fortran", "program", "platform", "trace", "other"};
+constexpr std::array file_kind_names{"folder",  "c",        "cpp",   "fortran",
+                                     "program", "platform", "trace", "other"};
 constexpr std::array state_names{"running", "done", "failed", "cancelled"};
 
 int whole_number(const json& value) { return static_cast<int>(std::clamp(value.get<double>(), 0.0, 1e9)); }
@@ -74,7 +75,8 @@ class Workbench::Routes {
     const std::lock_guard lock(mutex_);
     if (route == "compile" || route == "run" || route == "simulate") return start(plan(route, asked));
     if (route == "cancel") step(asked).cancel();
-    if (route == "step" || route == "cancel") return describe_step(step(asked), asked.value("outputBytes", 0UL));
+    if (route == "step" || route == "cancel")
+      return describe_step(step(asked), asked.value("outputBytes", 0UL));
     return std::nullopt;
   }
 

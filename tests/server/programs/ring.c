@@ -12,7 +12,8 @@ static void misbehave(const char* how, int rank, double* block) {
   if (strcmp(how, "crash") == 0 && rank == 1) raise(SIGSEGV);
   if (strcmp(how, "abort") == 0 && rank == 1) MPI_Abort(MPI_COMM_WORLD, 3);
   if (strcmp(how, "misuse") == 0) MPI_Send(block, 1, MPI_DOUBLE, 999, 0, MPI_COMM_WORLD);
-  for (int line = 0; strcmp(how, "chatter") == 0 && rank == 0 && line < 200000; ++line) printf("line %d\n", line);
+  for (int line = 0; strcmp(how, "chatter") == 0 && rank == 0 && line < 200000; ++line)
+    printf("line %d\n", line);
   if (strcmp(how, "hang") != 0) return;
   signal(SIGTERM, SIG_IGN);
   printf("process %d hangs\n", (int)getpid());
@@ -29,8 +30,8 @@ int main(int argc, char** argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   for (int round = 0; round < 5; ++round) {
     for (int i = 0; i < block_length; ++i) block[i] = cos(block[i] + i);
-    MPI_Sendrecv_replace(block, block_length, MPI_DOUBLE, (rank + 1) % ranks, 0, (rank + ranks - 1) % ranks, 0,
-                         MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv_replace(block, block_length, MPI_DOUBLE, (rank + 1) % ranks, 0, (rank + ranks - 1) % ranks,
+                         0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   }
   if (argc > 1) misbehave(argv[1], rank, block);
   for (int i = 1; rank == 0 && i < argc; ++i) printf("argument [%s]\n", argv[i]);

@@ -80,5 +80,9 @@ export function platformRequest({ base, edits, further, name }: PlatformChoice):
   ];
   const changes = settings.map((setting) => setting.replace(/^[^=]*\./, ""));
   const stem = base.replace(/^.*\/|\.toml$/gi, "");
-  return { base, settings, name: name.trim() || [stem, ...(changes.length > 2 ? ["edited"] : changes)].join(" ") };
+  return {
+    base,
+    settings,
+    name: name.trim() || [stem, ...(changes.length > 2 ? ["edited"] : changes)].join(" "),
+  };
 }

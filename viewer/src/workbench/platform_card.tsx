@@ -38,7 +38,9 @@ function PlatformForm({ session, platform, check }: CardProps & { check: Platfor
   const [saved, setSaved] = useState("");
   const change = (changes: Partial<PlatformChoice>) => {
     const { platforms } = session.state.choices;
-    session.choose({ platforms: platforms.map((old) => (old.id === platform.id ? { ...old, ...changes } : old)) });
+    session.choose({
+      platforms: platforms.map((old) => (old.id === platform.id ? { ...old, ...changes } : old)),
+    });
     setSaved("");
   };
   const edits: Partial<Record<string, string>> = platform.edits;
@@ -60,7 +62,9 @@ function PlatformForm({ session, platform, check }: CardProps & { check: Platfor
       },
       (error: unknown) => setSaved(messageOf(error)),
     );
-  const hasStorage = [...Object.keys(check.values), ...Object.keys(edits)].some((key) => key.startsWith("storage."));
+  const hasStorage = [...Object.keys(check.values), ...Object.keys(edits)].some((key) =>
+    key.startsWith("storage."),
+  );
 
   return (
     <div class="form">

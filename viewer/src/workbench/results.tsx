@@ -51,7 +51,9 @@ export function Results({ session }: { session: Session }) {
               <td class="parts">
                 <div>
                   {parts.map(({ key, colour }) => (
-                    <span style={{ width: `${(100 * result[key]) / longest}%`, background: `var(${colour})` }} />
+                    <span
+                      style={{ width: `${(100 * result[key]) / longest}%`, background: `var(${colour})` }}
+                    />
                   ))}
                 </div>
               </td>

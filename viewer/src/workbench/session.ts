@@ -1,5 +1,5 @@
-// The workbench's state, and the steps that change it. It outlives the component, so that steps go on while
-// another tab of the viewer is shown, and is kept in the browser tab's storage, so that they survive a reload.
+// The workbench's state, and the steps that change it. It is kept in the browser tab's storage, so that the
+// steps survive a reload.
 import {
   ask,
   messageOf,
@@ -51,7 +51,7 @@ export class Session {
   state: State = { choices: firstChoices, steps: {}, queue: [], results: [] };
   fault = "";
   onChange = (): void => undefined;
-  onRunsChanged = (): void => undefined;
+  onRunsChanged = (): void | Promise<void> => undefined;
 
   constructor(readonly setup: Setup) {
     const stored = sessionStorage.getItem(storageKey);
@@ -124,6 +124,7 @@ export class Session {
   async show(path: string, shown: boolean): Promise<void> {
     try {
       const totals = await (shown ? ask("show", { path }) : ask("hide", { path }));
+      await this.onRunsChanged();
       const { results } = this.state;
       const known = results.some((result) => result.path === path);
       this.fault = "";
@@ -132,7 +133,6 @@ export class Session {
           ? results.map((result) => (result.path === path ? { ...result, ...totals, shown } : result))
           : [...results, { ...(totals as RunTotals), path, shown }],
       });
-      this.onRunsChanged();
     } catch (error) {
       this.report(messageOf(error));
     }
@@ -210,7 +210,8 @@ export class Session {
     let step = first;
     while (step.state === "running") {
       try {
-        if (step.id === undefined) throw new Error("The page was reloaded as this step began; start it again.");
+        if (step.id === undefined)
+          throw new Error("The page was reloaded as this step began; start it again.");
         const outputBytes = step.output === undefined ? 0 : step.outputBytes;
         const route = this.state.steps[slot]?.cancelling ? "cancel" : "step";
         const report = await ask(route, { id: step.id, outputBytes });

@@ -29,7 +29,11 @@ function Stage({ title, about, children }: { title: string; about: string; child
 function Start({ session, slots, lacking, children }: StageProps & StartProps) {
   return (
     <div class="actions">
-      <button class="primary" disabled={session.busy || Boolean(lacking)} onClick={() => session.start(slots)}>
+      <button
+        class="primary"
+        disabled={session.busy || Boolean(lacking)}
+        onClick={() => session.start(slots)}
+      >
         {children}
       </button>
       <span class="faint">{lacking}</span>
@@ -158,7 +162,9 @@ export function SimulateStage({ session }: StageProps) {
     session.choose({ platforms: [...platforms, newPlatform(id, base)] });
     setPicking(false);
   };
-  const lacking = !session.trace ? "Run the program first." : platforms.length === 0 && "Add a platform first.";
+  const lacking = !session.trace
+    ? "Run the program first."
+    : platforms.length === 0 && "Add a platform first.";
   return (
     <Stage title="Simulate" about="Replays the run on clusters that you describe.">
       <ul>
@@ -209,7 +215,11 @@ export function LookStage({ session, onLook }: StageProps & { onLook?: () => voi
   const shown = results.filter((result) => result.shown).length;
   return (
     <Stage title="Look" about="Where the time goes, as means over the ranks.">
-      {results.length === 0 ? <p class="faint">The runs will be listed here.</p> : <Results session={session} />}
+      {results.length === 0 ? (
+        <p class="faint">The runs will be listed here.</p>
+      ) : (
+        <Results session={session} />
+      )}
       {onLook && shown > 0 && (
         <div class="actions">
           <button class="primary" onClick={onLook}>

@@ -6,8 +6,8 @@ import { LookStage, ProgramStage, RunStage, SimulateStage } from "./stages";
 import "./workbench.css";
 
 interface WorkbenchProps {
-  /** The server has gained or lost a run. It is also called after the component has gone. */
-  onRunsChanged: () => void;
+  /** The server has gained or lost a run. It is awaited, so an older list of runs never follows a newer one. */
+  onRunsChanged: () => void | Promise<void>;
   /** The user asks to see the timelines. */
   onLook?: () => void;
 }
