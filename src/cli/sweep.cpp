@@ -1,13 +1,11 @@
-#include <unistd.h>
-
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <csignal>
 #include <set>
 
 #include "cli/command.hpp"
 #include "cli/open_trace.hpp"
+#include "cli/progress_line.hpp"
 #include "cli/results.hpp"
 #include "cli/simulation_arguments.hpp"
 #include "cli/trace_labels.hpp"
@@ -27,29 +25,12 @@ std::string in_round_figures(double seconds) {
   return seconds < 5400 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
 }
 
-// One line that rewrites itself, on a terminal only.
-class PointCounter {
- public:
-  PointCounter() = default;
-  PointCounter(const PointCounter&) = delete;
-  PointCounter& operator=(const PointCounter&) = delete;
-  ~PointCounter() {
-    if (on_terminal_) std::fputs("\r\033[K", stderr);
-  }
-
-  void show(const sweep::Progress& progress) {
-    const auto now = std::chrono::steady_clock::now();
-    if (!on_terminal_ || now - shown_ < std::chrono::milliseconds(100)) return;
-    shown_ = now;
-    fmt::print(stderr, "\rforesim: {} of {} points{}{}\033[K", progress.ended, progress.total,
-               progress.failed > 0 ? fmt::format(", {} failed", progress.failed) : "",
-               progress.seconds_left ? ", about " + in_round_figures(*progress.seconds_left) + " left" : "");
-  }
-
- private:
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  std::chrono::steady_clock::time_point shown_;
-};
+std::string describe_progress(const sweep::Progress& progress) {
+  return fmt::format(
+      "{} of {} points{}{}", progress.ended, progress.total,
+      progress.failed > 0 ? fmt::format(", {} failed", progress.failed) : "",
+      progress.seconds_left ? ", about " + in_round_figures(*progress.seconds_left) + " left" : "");
+}
 
 std::vector<std::string> labels_of(const std::vector<std::string>& paths) {
   std::vector<std::string> labels;
@@ -145,9 +126,9 @@ class Sweep final : public Command {
 
   static sweep::Harvest run_with_counter(const sweep::Experiment& experiment, const sweep::Store& store,
                                          const sweep::Share& share) {
-    PointCounter counter;
+    ProgressLine line;
     return sweep::run_share(experiment, store, share, [&](const sweep::Progress& progress) {
-      if (share.rank.index == 0) counter.show(progress);
+      if (share.rank.index == 0) line.update(describe_progress(progress));
     });
   }
 
