@@ -81,7 +81,7 @@ Json summary_as_json(const trace::Definitions& definitions, const trace::Summary
                    {"complete", summary.complete},
                    {"warnings", summary.warnings},
                    {"provenance", trace::name_of(definitions.provenance)},
-                   {"properties", definitions.properties},
+                   {"properties", trace::shown_properties(definitions)},
                    {"busiest_links", loads_as_json(summary.link_loads)},
                    {"busiest_disks", loads_as_json(summary.disk_loads)}});
   return json;

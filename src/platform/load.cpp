@@ -102,7 +102,8 @@ Platform parse(const std::string& text, const std::string& origin,
   Value document = parse_document(text, origin);
   for (const std::string& assignment : overrides) override_key(document, assignment);
 
-  Platform platform{.name = std::filesystem::path(origin).stem()};
+  Platform platform{.name = std::filesystem::path(origin).stem(), .text = text};
+  for (const std::string& assignment : overrides) platform.overrides += assignment + "\n";
   Section file(document, "");
   file.read("seed", platform.seed);
   read_network(file.section("network"), platform.network);

@@ -122,6 +122,9 @@ struct Mpi {
 
 struct Platform {
   std::string name;  // the preset's, or the file's without its extension
+  // What it was read from, and the --set on top, one a line. A simulated trace keeps both.
+  std::string text;
+  std::string overrides;
   std::uint64_t seed = 1;
   Network network;
   Routers routers;

@@ -39,6 +39,8 @@ Simulation::Simulation(trace::Source& source, const platform::Platform& platform
   definitions_.resolution = Duration{1};
   definitions_.timed = true;
   definitions_.properties["platform"] = platform.name;
+  definitions_.properties[".platform_text"] = platform.text;
+  definitions_.properties[".platform_overrides"] = platform.overrides;
   definitions_.properties["model"] = options_.model;
 }
 

@@ -95,7 +95,7 @@ std::string run_json(const std::string& label, const IndexedRun& run) {
   const trace::Summary& summary = run.trace().summary();
   return to_page_text({{"label", label},
                        {"provenance", trace::name_of(definitions.provenance)},
-                       {"properties", definitions.properties},
+                       {"properties", trace::shown_properties(definitions)},
                        {"ranks", definitions.ranks},
                        {"timed", definitions.timed},
                        {"complete", summary.complete},
