@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "errors/input_error.hpp"
+#include "errors/memory.hpp"
 #include "trace/call_codec.hpp"
 #include "trace/layout.hpp"
 #include "trace/sections.hpp"
@@ -152,8 +153,13 @@ class Writer::State {
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> compressor_{ZSTD_createCCtx(), ZSTD_freeCCtx};
 };
 
-Writer::Writer(StagedFile& file, const Definitions& definitions)
-    : state_(std::make_unique<State>(file, definitions)) {}
+Writer::Writer(StagedFile& file, const Definitions& definitions) {
+  // With the linker or the replay that feeds it.
+  constexpr std::uint64_t least_bytes_a_rank = 1024;
+  require_memory(least_bytes_a_rank * definitions.ranks,
+                 fmt::format("writing a trace of {} ranks", definitions.ranks));
+  state_ = std::make_unique<State>(file, definitions);
+}
 
 Writer::~Writer() = default;
 
