@@ -1,5 +1,6 @@
 #include "trace/call_codec.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -52,6 +53,17 @@ struct OperationField {
 constexpr std::uint64_t unmodelled_bit = 1;
 constexpr std::uint64_t unfinished_bit = 2;
 
+[[noreturn, gnu::cold, gnu::noinline]] void throw_damage(const char* what) { throw Damage(what); }
+
+// Most numbers take one byte.
+std::uint64_t take_number(std::string_view& bytes) {
+  if (bytes.empty() || static_cast<std::uint8_t>(bytes.front()) >= 0x80) [[unlikely]]
+    return take_varint(bytes);
+  const auto number = static_cast<std::uint8_t>(bytes.front());
+  bytes.remove_prefix(1);
+  return number;
+}
+
 template <typename Field>
 using Fields = std::array<std::uint64_t, Field::size>;
 
@@ -65,16 +77,23 @@ void put_fields(const Fields<Field>& fields, std::string& bytes) {
   bytes.append(buffer.data(), static_cast<std::size_t>(end - buffer.data()));
 }
 
-template <typename Field>
-Fields<Field> take_fields(std::string_view& bytes) {
-  Fields<Field> fields{};
-  for (std::uint64_t mask = take_varint(bytes); mask != 0; mask &= mask - 1) {
-    const auto place = static_cast<std::size_t>(std::countr_zero(mask));
-    const std::uint64_t value = take_varint(bytes);
-    if (place < fields.size()) fields[place] = value;  // later versions may add fields
+// Reads the fields of one record, which must be asked for in their order.
+class FieldReader {
+ public:
+  explicit FieldReader(std::string_view& bytes) : bytes_(bytes), mask_(take_number(bytes)) {}
+
+  bool has_any_from(std::size_t field) const { return mask_ >> field != 0; }
+  std::uint64_t take(std::size_t field) { return (mask_ >> field & 1U) != 0 ? take_number(bytes_) : 0; }
+
+  // Later versions may add fields.
+  void skip_from(std::size_t field) {
+    for (std::uint64_t rest = mask_ >> field; rest != 0; rest &= rest - 1) take_varint(bytes_);
   }
-  return fields;
-}
+
+ private:
+  std::string_view& bytes_;
+  std::uint64_t mask_;
+};
 
 std::int64_t to_ticks(Duration time, Duration resolution) {
   if (resolution.count() == 1 || time == Duration::zero()) return time.count();
@@ -83,24 +102,26 @@ std::int64_t to_ticks(Duration time, Duration resolution) {
 }
 
 Duration in_range(Duration time) {
-  if (time > max_time || time < -max_time) throw Damage("a time is out of range");
+  if (time > max_time || time < -max_time) throw_damage("a time is out of range");
   return time;
 }
 
 Duration signed_time(std::uint64_t field, Duration resolution) {
+  if (field == 0) return {};
   std::int64_t picoseconds = 0;
   if (__builtin_mul_overflow(unzigzag(field), resolution.count(), &picoseconds)) picoseconds = INT64_MAX;
   return in_range(Duration{picoseconds});
 }
 
 Duration time_span(std::uint64_t field, Duration resolution) {
+  if (field == 0) return {};
   std::int64_t picoseconds = 0;
   if (__builtin_mul_overflow(field, resolution.count(), &picoseconds)) picoseconds = INT64_MAX;
   return in_range(Duration{picoseconds});
 }
 
 std::uint32_t below(std::uint64_t value, std::size_t limit, const char* damage) {
-  if (value >= limit) throw Damage(damage);
+  if (value >= limit) throw_damage(damage);
   return static_cast<std::uint32_t>(value);
 }
 
@@ -150,31 +171,36 @@ void encode_operation(const Operation& operation, Duration resolution, CodecStat
 void decode_operation(std::string_view& bytes, const Definitions& definitions, CodecState& state,
                       Operation& operation) {
   using Field = OperationField;
-  const Fields<Field> fields = take_fields<Field>(bytes);
-  const bool known = fields[Field::action] < static_cast<std::uint64_t>(Action::unknown) &&
-                     fields[Field::collective] <= static_cast<std::uint64_t>(Collective::agree);
-  operation.action = known ? static_cast<Action>(fields[Field::action]) : Action::unknown;
-  operation.collective = static_cast<Collective>(known ? fields[Field::collective] : 0);
-  operation.peer = peer_from(fields[Field::peer], state.rank, definitions.ranks);
-  operation.bytes = Bytes{fields[Field::bytes]};
-  operation.tag = static_cast<std::int32_t>(unzigzag(fields[Field::tag]));
-  if (fields[Field::request] != 0) {
-    state.previous_request = undo_difference(fields[Field::request] - 1, state.previous_request);
-    operation.request = state.previous_request;
+  FieldReader fields(bytes);
+  const std::uint64_t action = fields.take(Field::action);
+  operation.action = static_cast<Action>(std::min(action, static_cast<std::uint64_t>(Action::unknown)));
+  operation.peer = peer_from(fields.take(Field::peer), state.rank, definitions.ranks);
+  operation.bytes = Bytes{fields.take(Field::bytes)};
+  operation.tag = static_cast<std::int32_t>(unzigzag(fields.take(Field::tag)));
+  if (const std::uint64_t request = fields.take(Field::request); request != 0) {
+    operation.request = state.previous_request = undo_difference(request - 1, state.previous_request);
   }
-  operation.flags = static_cast<std::uint16_t>(fields[Field::flags]);
+  operation.flags = static_cast<std::uint16_t>(fields.take(Field::flags));
+  const std::uint64_t sent_call = fields.take(Field::sent_call);
+  const std::uint64_t sent_start = fields.take(Field::sent_start);
   if (operation.has(Flag::linked)) {
-    if (operation.peer < 0) throw Damage("a message comes from no rank");
-    operation.sent = {undo_difference(fields[Field::sent_call], state.next_call),
-                      state.previous_end - signed_time(fields[Field::sent_start], definitions.resolution)};
+    if (operation.peer < 0) throw_damage("a message comes from no rank");
+    operation.sent = {undo_difference(sent_call, state.next_call),
+                      state.previous_end - signed_time(sent_start, definitions.resolution)};
   }
-  operation.communicator = below(fields[Field::communicator], definitions.communicators.size(),
+  if (!fields.has_any_from(Field::communicator) && !operation.on_file()) return;
+
+  operation.communicator = below(fields.take(Field::communicator), definitions.communicators.size(),
                                  "a call names an unknown communicator");
-  operation.element_size = static_cast<std::uint32_t>(fields[Field::element_size] ^ 1U);
-  if (operation.on_file()) {
-    operation.file = below(fields[Field::file], definitions.files.size(), "a call names an unknown file");
-  }
-  operation.offset = Bytes{fields[Field::offset]};
+  const std::uint64_t collective = fields.take(Field::collective);
+  if (collective > static_cast<std::uint64_t>(Collective::agree)) operation.action = Action::unknown;
+  if (operation.action != Action::unknown) operation.collective = static_cast<Collective>(collective);
+  operation.element_size = static_cast<std::uint32_t>(fields.take(Field::element_size) ^ 1U);
+  const std::uint64_t file = fields.take(Field::file);
+  if (operation.on_file())
+    operation.file = below(file, definitions.files.size(), "a call names an unknown file");
+  operation.offset = Bytes{fields.take(Field::offset)};
+  fields.skip_from(Field::size);
 }
 
 }  // namespace
@@ -204,36 +230,45 @@ void encode(const Call& call, Duration resolution, CodecState& state, std::strin
   ++state.next_call;
 }
 
-void decode(std::string_view& bytes, const Definitions& definitions, CodecState& state, Call& call) {
+// Flattened, so that the place in the bytes stays in a register.
+[[gnu::flatten]] void decode(std::string_view& unread, const Definitions& definitions, CodecState& state,
+                             Call& call) {
   using Field = CallField;
+  std::string_view bytes = unread;
   const Duration resolution = definitions.resolution;
-  const Fields<Field> fields = take_fields<Field>(bytes);
-  call.function = below(fields[Field::function], definitions.functions.size(), "a call has no function");
-  call.site = below(fields[Field::site], definitions.sites.size() + 1, "a call names an unknown site");
-  const Duration gap = signed_time(fields[Field::gap], resolution);
+  FieldReader fields(bytes);
+  call.function = below(fields.take(Field::function), definitions.functions.size(), "a call has no function");
+  const std::uint64_t operations = fields.take(Field::operations);
+  call.site = below(fields.take(Field::site), definitions.sites.size() + 1, "a call names an unknown site");
+  const Duration gap = signed_time(fields.take(Field::gap), resolution);
   call.start = in_range(state.previous_end + gap);
-  call.duration = time_span(fields[Field::duration], resolution);
-  call.waited = time_span(fields[Field::waited], resolution);
-  call.core_wait = time_span(fields[Field::core_wait], resolution);
-  call.sleep = time_span(fields[Field::sleep], resolution);
-  call.work =
-      in_range(gap - signed_time(fields[Field::unexplained_gap], resolution) - call.sleep - call.core_wait);
-  if (call.work < Duration::zero()) throw Damage("a call follows a negative amount of work");
-  call.inner_work = time_span(fields[Field::inner_work], resolution);
-  call.inner_delay = signed_time(fields[Field::inner_delay], resolution);
-  call.count = fields[Field::count] ^ 1U;
-  call.thread = static_cast<std::uint32_t>(fields[Field::thread]);
-  call.unmodelled = (fields[Field::flags] & unmodelled_bit) != 0;
-  call.unfinished = (fields[Field::flags] & unfinished_bit) != 0;
+  call.duration = time_span(fields.take(Field::duration), resolution);
+  call.waited = time_span(fields.take(Field::waited), resolution);
+  const Duration unexplained = signed_time(fields.take(Field::unexplained_gap), resolution);
+  call.core_wait = time_span(fields.take(Field::core_wait), resolution);
+  call.sleep = time_span(fields.take(Field::sleep), resolution);
+  call.work = in_range(gap - unexplained - call.sleep - call.core_wait);
+  if (call.work < Duration::zero()) throw_damage("a call follows a negative amount of work");
+  call.inner_work = time_span(fields.take(Field::inner_work), resolution);
+  call.inner_delay = signed_time(fields.take(Field::inner_delay), resolution);
+  call.count = fields.take(Field::count) ^ 1U;
+  call.thread = static_cast<std::uint32_t>(fields.take(Field::thread));
+  const std::uint64_t flags = fields.take(Field::flags);
+  call.unmodelled = (flags & unmodelled_bit) != 0;
+  call.unfinished = (flags & unfinished_bit) != 0;
+  fields.skip_from(Field::size);
   state.previous_end = in_range(call.end());
 
+  if (operations > bytes.size()) throw_damage("a number is cut short");
   call.operations.clear();
-  for (std::uint64_t i = 0; i < fields[Field::operations]; ++i) {
+  call.operations.reserve(operations);
+  for (std::uint64_t i = 0; i < operations; ++i) {
     Operation& operation = call.operations.emplace_back();
     decode_operation(bytes, definitions, state, operation);
     if (operation.action == Action::unknown) call.unmodelled = true;
   }
   ++state.next_call;
+  unread = bytes;
 }
 
 }  // namespace foresim::trace

@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -26,25 +27,40 @@ enum class Side : std::uint8_t { send, receive };
 
 class Channels {
  public:
+  explicit Channels(Rank ranks) : destinations_(ranks + 1) { destinations_.back().far_count = 1; }
+
   // Removes and returns the oldest of the other side; if there is none, queues `slot` and returns no_slot.
   // Each side numbers its own slots.
-  Slot match_or_queue(const Envelope& envelope, Side side, Slot slot) {
-    const auto [place, added] = queues_.try_emplace(envelope, Queue{slot, slot, side});
-    Queue& queue = place->second;
-    if (!added && queue.side != side) return pop(place);
+  Slot match_or_queue(Envelope envelope, Side side, Slot slot) {
+    Destination& destination = destinations_[index_of(envelope.destination)];
+    const std::size_t place = destination.place_of(envelope);
+    if (place < destination.near_count) {
+      Near& near = destination.near[place];
+      const Slot partner = meet(near.queue, side, slot);
+      if (near.queue.first == no_slot) near = destination.near[--destination.near_count];
+      return partner;
+    }
+    if (destination.far_count > 0 || place == destination.near.size()) [[unlikely]] {
+      return match_or_queue_far(envelope, side, slot);
+    }
+    destination.near[destination.near_count++] = {
+        envelope.source, envelope.tag, envelope.context, {slot, slot, side}};
     ++unmatched_;
-    if (added) return no_slot;
-    std::vector<Slot>& next = next_[static_cast<std::size_t>(side)];
-    if (next.size() <= queue.last) next.resize(queue.last + 1);
-    next[queue.last] = slot;
-    queue.last = slot;
     return no_slot;
   }
 
-  Slot oldest(const Envelope& envelope, Side side) const {
-    const auto place = queues_.find(envelope);
-    return place != queues_.end() && place->second.side == side ? place->second.first : no_slot;
+  Slot oldest(Envelope envelope, Side side) const {
+    const auto first_of = [&](const Queue& queue) { return queue.side == side ? queue.first : no_slot; };
+    const Destination& destination = destinations_[index_of(envelope.destination)];
+    if (const std::size_t place = destination.place_of(envelope); place < destination.near_count) {
+      return first_of(destination.near[place].queue);
+    }
+    const auto far = far_.find(envelope);
+    return far == far_.end() ? no_slot : first_of(far->second);
   }
+
+  // Where a destination's queues lie, for a caller that prefetches.
+  const void* memory_of(Rank destination) const { return &destinations_[destination]; }
 
   std::uint64_t unmatched() const { return unmatched_; }
 
@@ -53,6 +69,31 @@ class Channels {
     Slot first;
     Slot last;
     Side side;
+  };
+
+  struct Near {
+    Rank source;
+    std::int32_t tag;
+    CommunicatorId context;
+    Queue queue;
+  };
+
+  // Most ranks have a few queues at a time, which are found sooner side by side than in one large table.
+  struct alignas(64) Destination {
+    std::uint32_t near_count = 0;
+    std::uint32_t far_count = 0;
+    std::array<Near, 5> near{};
+
+    // near_count if it has none.
+    std::size_t place_of(Envelope envelope) const {
+      std::size_t place = 0;
+      while (place < near_count &&
+             (near[place].source != envelope.source || near[place].tag != envelope.tag ||
+              near[place].context != envelope.context)) {
+        ++place;
+      }
+      return place;
+    }
   };
 
   // Two multiplications, where Abseil's own hash of four fields takes four.
@@ -69,21 +110,42 @@ class Channels {
     }
   };
 
-  using Queues = absl::flat_hash_map<Envelope, Queue, Hash>;
-
-  Slot pop(Queues::iterator place) {
-    Queue& queue = place->second;
-    const Slot first = queue.first;
-    --unmatched_;
-    if (first == queue.last) {
-      queues_.erase(place);
-    } else {
-      queue.first = next_[static_cast<std::size_t>(queue.side)][first];
-    }
-    return first;
+  // The last stands for all that are no rank, and uses only the table.
+  std::size_t index_of(Rank destination) const {
+    return std::min(static_cast<std::size_t>(destination), destinations_.size() - 1);
   }
 
-  Queues queues_;
+  // Leaves no_slot as the first of a queue that it empties.
+  Slot meet(Queue& queue, Side side, Slot slot) {
+    std::vector<Slot>& next = next_[static_cast<std::size_t>(queue.side)];
+    if (queue.side != side) {
+      --unmatched_;
+      return std::exchange(queue.first, queue.first == queue.last ? no_slot : next[queue.first]);
+    }
+    ++unmatched_;
+    if (next.size() <= queue.last) next.resize(queue.last + 1);
+    next[std::exchange(queue.last, slot)] = slot;
+    return no_slot;
+  }
+
+  [[gnu::noinline]] Slot match_or_queue_far(Envelope envelope, Side side, Slot slot) {
+    std::uint32_t& count = destinations_[index_of(envelope.destination)].far_count;
+    const auto [place, added] = far_.try_emplace(envelope, Queue{slot, slot, side});
+    if (added) {
+      ++count;
+      ++unmatched_;
+      return no_slot;
+    }
+    const Slot partner = meet(place->second, side, slot);
+    if (place->second.first == no_slot) {
+      --count;
+      far_.erase(place);
+    }
+    return partner;
+  }
+
+  std::vector<Destination> destinations_;
+  absl::flat_hash_map<Envelope, Queue, Hash> far_;
   std::array<std::vector<Slot>, 2> next_;
   std::uint64_t unmatched_ = 0;
 };

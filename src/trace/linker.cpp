@@ -243,7 +243,7 @@ class Linker {
   const Definitions& definitions_;
   Tally tally_;
   Attendance attendance_;
-  Channels channels_;
+  Channels channels_{definitions_.ranks};
   Pool<Part> parts_;
   std::vector<RankState> ranks_;
   absl::flat_hash_map<std::pair<Rank, RequestId>, Slot> requests_;

@@ -29,7 +29,10 @@ std::int32_t tag_of(const Operation& operation) {
 }  // namespace
 
 Partners::Partners(const trace::Definitions& definitions)
-    : definitions_(definitions), handles_(definitions.ranks), attendance_(definitions) {}
+    : definitions_(definitions),
+      handles_(definitions.ranks),
+      channels_(definitions.ranks),
+      attendance_(definitions) {}
 
 void Partners::start(Rank rank, const Call& call, std::uint64_t index, const Post& post,
                      std::vector<Ending>& endings) {
