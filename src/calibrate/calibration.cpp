@@ -69,7 +69,7 @@ std::vector<std::string> list_unmeasured(const Measurements& measured) {
     notes.emplace_back("the network, since all ranks were on one host: the file describes that host alone");
   } else if (measured.hosts() < 4) {
     notes.push_back(fmt::format(
-        "{}a bottleneck between switches, which takes four hosts",
+        "{}the switches' queues and a bottleneck between them, which take four hosts",
         measured.hosts() < 3 ? "many-to-one traffic and the send queue, which take three hosts, and " : ""));
   }
   if (measured.ranks_on_first_host() == 1) {

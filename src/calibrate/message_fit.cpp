@@ -168,6 +168,18 @@ void fit_connections(const Measurements& measured, PlatformFile& file) {
   file.set_seconds("mpi.listen_interval", median(first) - connect, "first contact with a rank that has none");
 }
 
+// Links that share fairly, or that drop what they cannot send at once, hardly delay a short message.
+void fit_queues(const Measurements& measured, double idle_round_trip, const Wire& wire, PlatformFile& file) {
+  if (!measured.has("network.queueing")) return;
+  const double in_node = std::max(measured.value("network.queueing") - idle_round_trip, 0.0);
+  file.set_bytes("network.send_queue", in_node * wire.rate,
+                 "how long a short message waits behind a large one to another host");
+  if (!measured.has("network.crowded_round_trip")) return;
+  if (std::min(in_node, measured.value("network.crowded_round_trip")) > 4 * idle_round_trip) {
+    file.set_text("network.queues", "fifo", "it also waits behind two large ones to the same host");
+  }
+}
+
 void fit_tcp(const Measurements& measured, const Series& times, const Wire& wire, PlatformFile& file) {
   const auto [large, held] = measured.last("network.sending");
   const double buffered = std::clamp((times.at(large) - held) * streaming_rate(times), 0.0, large);
@@ -178,11 +190,7 @@ void fit_tcp(const Measurements& measured, const Series& times, const Wire& wire
                                  wire.frame_overhead / wire.bytes(wire.frame_payload));
   file.set("network.ack_load", fmt::format("{:.3f}", load),
            "how much slower eager messages are in both directions at once");
-  if (measured.has("network.queueing")) {
-    file.set_bytes("network.send_queue",
-                   std::max(measured.value("network.queueing") - times.begin()->second, 0.0) * wire.rate,
-                   "how long a short message waits behind a large one to another host");
-  }
+  fit_queues(measured, times.begin()->second, wire, file);
   fit_connections(measured, file);
 }
 

@@ -25,6 +25,8 @@ struct SimulationArguments {
                   Need::optional);
     arguments.add("--live-wildcards", "", &options.live_wildcards,
                   "Let wildcard receives take the first message sent, not the recorded one", Need::optional);
+    arguments.add("--exact", "", &options.exact,
+                  "Share links exactly under heavy contention too, which can be far slower", Need::optional);
   }
 
   platform::Platform load_platform(const std::string& preset_or_file) const {

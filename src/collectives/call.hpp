@@ -131,8 +131,6 @@ class Workspace {
     running_ = &promise;
   }
 
-  Invocation invocation;
-  Policy policy;
   Step* step = nullptr;
 
  private:
@@ -141,6 +139,11 @@ class Workspace {
   Steps::promise_type* running_ = nullptr;
   std::size_t used_ = 0;
   alignas(void*) std::array<std::byte, 384> frames_;
+
+ public:
+  // These come last, since most steps do not read them.
+  Invocation invocation;
+  Policy policy;
 };
 
 template <typename... Others>

@@ -73,6 +73,8 @@ class Schedule {
 
   // Overwrites `step` with the next one; false after the last.
   bool next(Step& step);
+  // Where next() will read, for a caller that prefetches. Null after the last step.
+  const void* memory() const { return workspace_.get(); }
 
  private:
   std::unique_ptr<Workspace> workspace_;

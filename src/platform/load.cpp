@@ -112,6 +112,10 @@ Platform parse(const std::string& text, const std::string& origin,
   read_placement(file.section("placement"), origin, platform.placement);
   read_intranode(file.section("intranode"), platform.intranode);
   read_mpi(file.section("mpi"), platform.mpi);
+  if (platform.network.queues == Queueing::fifo && platform.mpi.transport != Transport::tcp) {
+    file.section("network").refuse("queues",
+                                   R"("fifo" describes TCP; set mpi.transport = "tcp", or choose "fair")");
+  }
   platform.storage = read_storage(file.section("storage"));
   file.finish();
   check_sizes(platform);

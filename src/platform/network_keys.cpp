@@ -98,11 +98,15 @@ void read_network(Section keys, Network& network) {
   keys.read("spread", network.spread, 0, 0.5);
   keys.read("burst", network.burst);
   keys.read("send_queue", network.send_queue);
+  keys.choose("queues", network.queues, {"fair", "fifo"});
   keys.read("ack_load", network.ack_load, 0, 1);
   keys.read("cpu_per_byte", network.cpu_per_byte);
   network.delays = read_delays(keys);
   read_shape(keys, network);
   keys.finish();
+  if (network.queues == Queueing::fifo && network.switching == Switching::store_and_forward) {
+    keys.refuse("queues", R"("fifo" moves frames, and "store-and-forward" whole messages; choose one)");
+  }
   if (network.frame_payload == Bytes{}) {
     keys.refuse("frame_payload", "an empty frame carries nothing; give a size such as \"1448B\"");
   }

@@ -15,6 +15,7 @@
 namespace foresim::platform {
 
 // Only the flit model tells wormhole from cut-through.
+enum class Queueing : std::uint8_t { fair, fifo };
 enum class Switching : std::uint8_t { cut_through, store_and_forward, wormhole };
 
 inline constexpr std::uint32_t max_nodes = 1U << 24U;
@@ -32,6 +33,7 @@ struct Network {
   Bandwidth bandwidth;  // of one link, in each direction
   Duration latency{};   // of one link
   Switching switching = Switching::cut_through;
+  Queueing queues = Queueing::fair;
   // Each started `frame_payload` bytes of a message cost `frame_overhead` more on the wire.
   Bytes frame_payload = Bytes::max();
   Bytes frame_overhead;
@@ -56,6 +58,12 @@ struct Network {
   std::optional<Duration> global_latency;
   std::vector<LinkChange> links;
   std::string shape_place;  // for messages
+
+  // With the overhead of its frames.
+  Bytes framed(Bytes payload) const {
+    if (frame_overhead == Bytes{} || payload == Bytes{}) return payload;
+    return payload + frame_overhead * (1 + (payload.count() - 1) / frame_payload.count());
+  }
 };
 
 enum class Scheduling : std::uint8_t { round_robin, fifo };

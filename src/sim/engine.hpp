@@ -1,15 +1,12 @@
 // Simulated time and the events that lie in it. Events at one instant run in the order in which they were
 // scheduled, so a run is the same every time.
-//
-// The queue is a radix heap, which needs only that no event lies in the past: bucket b holds the events
-// whose time first differs from now in bit b - 1.
 #pragma once
 
-#include <array>
-#include <bit>
 #include <cstdint>
 #include <vector>
 
+#include "sim/agenda.hpp"
+#include "sim/prefetch.hpp"
 #include "trace/call.hpp"
 
 namespace foresim::sim {
@@ -31,6 +28,11 @@ struct Handler {
 
 class Engine {
  public:
+  explicit Engine(double tolerance = 0) : tolerance_(tolerance) {}
+
+  // How late a change in sharing may reach a crowd of flows, as a fraction of their lifetime.
+  double tolerance() const { return tolerance_; }
+
   // For a method that takes the subject. The object must stay where it is.
   template <auto Method, typename Object>
   Handler handler(Object* object) {
@@ -39,7 +41,23 @@ class Engine {
     return {static_cast<std::uint32_t>(targets_.size() - 1)};
   }
 
-  Duration now() const { return now_; }
+  // With many ranks, most time goes to waiting for memory. `Fetch` is called a little before `Method` may be,
+  // to prefetch what that will read. It must change nothing, and bear with a subject that is out of date.
+  template <auto Method, auto Fetch, typename Object>
+  Handler handler(Object* object) {
+    const Handler added = handler<Method>(object);
+    targets_.back().fetch = [](void* self, std::uint32_t subject) {
+      (static_cast<const Object*>(self)->*Fetch)(subject);
+    };
+    return added;
+  }
+
+  void fetch(Signal signal) const {
+    if (const Target& target = targets_[signal.handler]; target.fetch != nullptr)
+      target.fetch(target.object, signal.subject);
+  }
+
+  Duration now() const { return agenda_.now(); }
 
   // `start` + `delay`. Throws InputError when that is past the longest run.
   static Duration later(Duration start, Duration delay) {
@@ -54,10 +72,17 @@ class Engine {
   }
 
   void at(Duration time, Signal signal) {
-    if (signal) file({time, signal});
+    if (!signal) return;
+    if (time == now()) {
+      due_.push_back(signal);
+    } else {
+      agenda_.add(time, signal);
+    }
   }
-  void after(Duration delay, Signal signal) { at(later(now_, delay), signal); }
-  void soon(Signal signal) { at(now_, signal); }
+  void after(Duration delay, Signal signal) { at(later(now(), delay), signal); }
+  void soon(Signal signal) {
+    if (signal) due_.push_back(signal);
+  }
 
   // Raised once all events of this instant have run, so that many changes can be digested together.
   void before_time_moves(Signal signal) { settling_.push_back(signal); }
@@ -69,28 +94,18 @@ class Engine {
   struct Target {
     void (*call)(void*, std::uint32_t);
     void* object;
-  };
-
-  struct Event {
-    Duration time;
-    Signal signal;
+    void (*fetch)(void*, std::uint32_t) = nullptr;
   };
 
   [[noreturn]] static void refuse_long_run();
 
-  void file(const Event& event) {
-    const auto bucket = std::bit_width(static_cast<std::uint64_t>(event.time.count() ^ now_.count()));
-    buckets_[bucket].push_back(event);
-    occupied_ |= std::uint64_t{1} << bucket;
-  }
-
   void finish_instant();
 
-  Duration now_{};
+  double tolerance_;
   std::vector<Target> targets_{1};
-  std::array<std::vector<Event>, 64> buckets_;
-  std::uint64_t occupied_ = 0;
-  std::vector<Event> running_;
+  Agenda<Signal> agenda_;
+  std::vector<Signal> due_;
+  std::vector<Signal> running_;
   std::vector<Signal> settling_;
 };
 

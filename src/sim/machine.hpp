@@ -13,8 +13,9 @@ namespace foresim::sim {
 
 struct Machine {
   Machine(const platform::Platform& platform, const platform::Cluster& cluster,
-          const trace::Definitions& definitions, ModelMaker make_model)
-      : processors(engine, platform, cluster, definitions),
+          const trace::Definitions& definitions, ModelMaker make_model, double tolerance = 0)
+      : engine(tolerance),
+        processors(engine, platform, cluster, definitions),
         network(engine, platform, cluster, processors, make_model),
         storage(engine, platform, cluster, definitions, network),
         requests(engine),

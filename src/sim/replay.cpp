@@ -39,8 +39,8 @@ Replay::Replay(Machine& machine, trace::Source& source, trace::Sink& output, boo
       definitions_(source.definitions()),
       output_(output),
       live_wildcards_(live_wildcards),
-      on_advance_(engine_.handler<&Replay::advance>(this)),
-      on_request_done_(engine_.handler<&Replay::request_done>(this)),
+      on_advance_(engine_.handler<&Replay::advance, &Replay::fetch>(this)),
+      on_request_done_(engine_.handler<&Replay::request_done, &Replay::fetch>(this)),
       ranks_(definitions_.ranks) {}
 
 void Replay::run() {
@@ -73,6 +73,17 @@ bool Replay::release_tests() {
     ++released_tests_;
   }
   return released_tests_ > before;
+}
+
+void Replay::fetch(Rank rank) const {
+  const RankState& state = ranks_[rank];
+  prefetch(&state, sizeof state);
+  if (state.pending > 2) return;
+  prefetch(state.cursor.get(), 128);
+  prefetch(state.awaited.data());
+  prefetch(state.call.operations.data(),
+           std::min<std::size_t>(state.call.operations.size(), 8) * sizeof(Operation));
+  machine_.messages.fetch_inbox(rank);
 }
 
 void Replay::advance(Rank rank) {
@@ -173,6 +184,7 @@ bool Replay::begin_call(Rank rank) {
   state.keeps_recorded_time =
       call.unmodelled || (definitions_.kind_of(call) == Kind::io && call.operations.empty());
   state.next_operation = 0;
+  state.has_candidates = false;
   state.stage = Stage::operate;
   return true;
 }
@@ -210,6 +222,7 @@ void Replay::start_operation(Rank rank, std::uint32_t place) {
     await(rank, state.handles.take(operation.request), place);
     return;
   }
+  state.has_candidates = state.has_candidates || action == Action::candidate;
   if (action == Action::candidate || is_share(operation) || action >= Action::enter) return;
   if (operation.bytes > trace::max_bytes) {
     throw InputError("rank {}, call {}: {} is past the limit of 1 PiB", rank, state.index,
@@ -286,7 +299,7 @@ void Replay::await(Rank rank, Slot request, std::uint32_t place) {
 void Replay::request_done(Rank rank) {
   RankState& state = ranks_[rank];
   if (--state.pending > 0) return;
-  check_forced_wait(state);
+  if (state.has_candidates) check_forced_wait(state);
   engine_.soon(on_advance_(rank));
 }
 

@@ -42,23 +42,25 @@ class Replay {
     std::uint32_t operation;
   };
 
-  struct RankState {
-    std::unique_ptr<trace::Cursor> cursor;
-    trace::Call call;
-    std::uint64_t index = 0;
-    std::uint64_t setup_calls = 0;  // MPI_Init and those before it, which lie outside the runtime
+  // What a message's end touches comes first, and shares a cache line.
+  struct alignas(64) RankState {
     Stage stage = Stage::read;
     bool finalized = false;
     bool keeps_recorded_time = false;
+    bool has_candidates = false;
     std::uint32_t next_operation = 0;
     std::uint32_t pending = 0;
+    std::unique_ptr<trace::Cursor> cursor;
+    std::uint64_t index = 0;
+    std::uint64_t setup_calls = 0;  // MPI_Init and those before it, which lie outside the runtime
     Duration computing_since{};
     Duration computing_needs{};
+    trace::Call call;
     std::vector<Awaited> awaited;
     Handles handles;
   };
-
   bool release_tests();
+  void fetch(trace::Rank rank) const;
   void advance(trace::Rank rank);
   // Each stage returns whether the rank goes straight on.
   bool read_call(trace::Rank rank);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "errors/input_error.hpp"
+#include "errors/memory.hpp"
 #include "sim/network/network_map.hpp"
 #include "sim/replay.hpp"
 
@@ -10,6 +11,22 @@ namespace foresim::sim {
 namespace {
 
 constexpr std::size_t loads_kept = 16;
+constexpr double tolerance = 0.01;
+
+// Less than any replay needs; docs/performance.md has what a halo takes.
+constexpr std::uint64_t least_bytes_a_rank = 1536;
+
+platform::Cluster lay_out_if_it_fits(const platform::Platform& platform,
+                                     const trace::Definitions& definitions, const Options& options) {
+  const std::uint64_t for_ranks = least_bytes_a_rank * definitions.ranks;
+  require_memory(for_ranks, fmt::format("simulating {} ranks", definitions.ranks));
+  platform::Cluster cluster = platform::lay_out(platform, definitions.ranks, definitions.most_threads());
+  const std::uint64_t links = cluster.topology->link_count();
+  const std::uint64_t bytes_a_link = find_model(options.model) == make_latency_model ? 8 : 72;
+  require_memory(for_ranks + bytes_a_link * links,
+                 fmt::format("simulating {} ranks on {} links", definitions.ranks, links));
+  return cluster;
+}
 
 std::string list_blocked(const Replay& replay, const std::vector<trace::Rank>& blocked) {
   constexpr std::size_t shown = 16;
@@ -28,7 +45,7 @@ Simulation::Simulation(trace::Source& source, const platform::Platform& platform
     : source_(source),
       platform_(platform),
       options_(std::move(options)),
-      cluster_(platform::lay_out(platform, source.definitions().ranks, source.definitions().most_threads())),
+      cluster_(lay_out_if_it_fits(platform, source.definitions(), options_)),
       definitions_(source.definitions()) {
   if (const auto lack = definitions_.properties.find("missing_for_replay");
       lack != definitions_.properties.end()) {
@@ -45,7 +62,8 @@ Simulation::Simulation(trace::Source& source, const platform::Platform& platform
 }
 
 trace::Summary Simulation::run(trace::Sink* output) {
-  Machine machine(platform_, cluster_, definitions_, find_model(options_.model));
+  Machine machine(platform_, cluster_, definitions_, find_model(options_.model),
+                  options_.exact ? 0 : tolerance);
   trace::Tally tally(definitions_, output);
   Replay replay(machine, source_, tally, options_.live_wildcards);
   replay.run();

@@ -13,6 +13,7 @@ namespace foresim::sim {
 struct Options {
   std::string model = "flow";
   bool live_wildcards = false;
+  bool exact = false;  // solve sharing after every change, however many flows it reaches
 };
 
 // The text names the ranks that cannot go on, and their calls.

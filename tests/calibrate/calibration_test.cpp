@@ -74,6 +74,16 @@ TEST(Calibration, FindsATrunkAndSharedCores) {
   EXPECT_EQ(found.nodes.shared_cores, 2);
 }
 
+TEST(Calibration, FindsQueuesOnlyWhereAShortMessageWaitsInTheSwitchToo) {
+  const std::string tcp = textbook_network(4) +
+                          "network.keeps_order 0 1\nnetwork.keeps_order 0 1\nnetwork.sending 16777216 0.016\n"
+                          "network.exchange 4096 20e-6\nnetwork.queueing 1000000 200e-6\n";
+  EXPECT_EQ(platform_of(tcp + "network.crowded_round_trip 1000000 400e-6\n").network.queues,
+            platform::Queueing::fifo);
+  EXPECT_EQ(platform_of(tcp + "network.crowded_round_trip 1000000 30e-6\n").network.queues,
+            platform::Queueing::fair);
+}
+
 TEST(Calibration, SaysWhatItCouldNotMeasure) {
   using testing::HasSubstr;
   EXPECT_THAT(

@@ -147,3 +147,17 @@ def test_compare_says_when_the_runs_are_of_different_jobs(foresim, halo):
     foresim.run("generate", "halo2d", "--ranks", 4, "-o", "fewer.fsim")
     assert "different calls" in foresim.run("compare", halo, "other.fsim").stderr
     assert "16 ranks" in foresim.run("compare", halo, "fewer.fsim", status=2).stderr
+
+
+def test_what_cannot_fit_in_memory_is_refused_before_it_is_begun(foresim):
+    def with_a_gigabyte():
+        resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))
+
+    generate = ["generate", "allreduce", "-o", "run.fsim", "--ranks"]
+    done = foresim.run(*generate, 4_000_000, status=2, preexec_fn=with_a_gigabyte)
+    assert "4000000 ranks takes at least 4.1 GB of memory, and there is 1.0 GB" in done.stderr
+
+    foresim.run(*generate, 4)
+    cube = ["--set", "network.topology=hypercube", "--set", "network.dimensions=20"]
+    done = foresim.run("simulate", "run.fsim", "-p", "ideal", *cube, status=2, preexec_fn=with_a_gigabyte)
+    assert f"4 ranks on {20 * 2**20} links takes at least" in done.stderr

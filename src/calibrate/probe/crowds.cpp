@@ -1,4 +1,5 @@
 // What takes more than two ranks to measure.
+#include <array>
 #include <numeric>
 
 #include "calibrate/probe/job.hpp"
@@ -57,6 +58,36 @@ double behind_a_large_message(Job& job, MPI_Comm members, int bytes) {
   });
 }
 
+// A round trip from member 0 to member 3, while members 1 and 2 fill the link to it with large messages.
+double beside_many_to_one(Job& job, MPI_Comm members, int bytes) {
+  int rank = 0;
+  MPI_Comm_rank(members, &rank);
+  return typical(members, 0.5, [&] {
+    MPI_Barrier(members);
+    if (rank == 1 || rank == 2) MPI_Send(job.outgoing.data(), bytes, MPI_BYTE, 3, 1, members);
+    if (rank != 0 && rank != 3) return 0.0;
+    std::array<MPI_Request, 2> large{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    for (std::ptrdiff_t i = 0; rank == 3 && i < 2; ++i) {
+      MPI_Irecv(job.incoming.data() + i * bytes, bytes, MPI_BYTE, static_cast<int>(i) + 1, 1, members,
+                &large[i]);
+    }
+    // Each reply says whether the large messages have ended.
+    double longest = 0;
+    for (int ended = 0; ended == 0;) {
+      const double start = MPI_Wtime();
+      if (rank == 0) {
+        MPI_Sendrecv(nullptr, 0, MPI_BYTE, 3, 0, &ended, 1, MPI_INT, 3, 0, members, MPI_STATUS_IGNORE);
+      } else {
+        MPI_Recv(nullptr, 0, MPI_BYTE, 0, 0, members, MPI_STATUS_IGNORE);
+        MPI_Testall(2, large.data(), &ended, MPI_STATUSES_IGNORE);
+        MPI_Send(&ended, 1, MPI_INT, 0, 0, members);
+      }
+      longest = std::max(longest, MPI_Wtime() - start);
+    }
+    return longest;
+  });
+}
+
 }  // namespace
 
 // Ranks meet along a chain, so that each is met while it has no connection. Then rank 0 meets the last, when
@@ -86,6 +117,8 @@ void measure_crowds(Job& job, const std::vector<int>& ranks, int bytes, const st
     job.report(scope + ".queueing", bytes, behind_a_large_message(job, members, bytes));
     measure(".many_to_one", count - 1, bytes / count, [](int i) { return Route{i + 1, 0}; });
     if (count < 4) return;
+    if (scope == "network")
+      job.report(scope + ".crowded_round_trip", bytes / 2, beside_many_to_one(job, members, bytes / 2));
     const int half = count / 2;
     measure(".near_pairs", half, bytes / 2, [](int i) { return Route{2 * i, 2 * i + 1}; });
     measure(".far_pairs", half, bytes / 2, [&](int i) { return Route{i, i + half}; });

@@ -250,7 +250,10 @@ int measure_pair(Job& job, int partner, const std::string& scope) {
     job.report(scope + ".keeps_order", 0, pair.keeps_order(std::max(large / 2, 2 * limit)));
     const int count = std::clamp(large / bytes, 4, 512);
     job.report(scope + ".overlap", 0, pair.overlap(std::max(large / 4, 2 * limit)));
-    job.report(scope + ".stream_cpu_time", count * bytes, pair.stream_cpu_time(count, bytes));
+    for (int again = 0; again < 2; ++again) {
+      job.report(scope + ".stream_cpu_time", count * bytes, pair.stream_cpu_time(count, bytes));
+      job.report(scope + ".exchange", bytes, pair.exchange(bytes));
+    }
   });
   MPI_Bcast(&large, 1, MPI_INT, 0, MPI_COMM_WORLD);
   return large;

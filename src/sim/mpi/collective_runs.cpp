@@ -35,8 +35,8 @@ CollectiveRuns::CollectiveRuns(Engine& engine, const collectives::Policy& policy
       messages_(messages),
       progress_(progress),
       requests_(requests),
-      on_resume_(engine.handler<&CollectiveRuns::resume>(this)),
-      on_message_done_(engine.handler<&CollectiveRuns::message_done>(this)),
+      on_resume_(engine.handler<&CollectiveRuns::resume, &CollectiveRuns::fetch>(this)),
+      on_message_done_(engine.handler<&CollectiveRuns::message_done, &CollectiveRuns::fetch>(this)),
       attendance_(definitions),
       positions_(definitions.communicators.size()) {}
 
@@ -160,6 +160,11 @@ void CollectiveRuns::advance(Slot slot) {
 
 void CollectiveRuns::resume(Slot slot) {
   if (!progress_.postpones(runs_[slot].rank, on_resume_(slot))) advance(slot);
+}
+
+void CollectiveRuns::fetch(Slot slot) const {
+  prefetch(runs_[slot].schedule.memory(), 256);
+  messages_.fetch_inbox(runs_[slot].rank);
 }
 
 void CollectiveRuns::message_done(Slot slot) {

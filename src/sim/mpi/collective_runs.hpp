@@ -42,6 +42,7 @@ class CollectiveRuns {
   bool take_step(trace::Slot slot);
   void advance(trace::Slot slot);
   void resume(trace::Slot slot);
+  void fetch(trace::Slot slot) const;
   void message_done(trace::Slot slot);
 
   Engine& engine_;

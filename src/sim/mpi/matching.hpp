@@ -7,6 +7,7 @@
 
 #include <vector>
 
+#include "sim/prefetch.hpp"
 #include "trace/channels.hpp"
 
 namespace foresim::sim {
@@ -30,7 +31,7 @@ constexpr bool accepts(const trace::Envelope& wanted, const trace::Envelope& mes
 
 class Matching {
  public:
-  explicit Matching(trace::Rank ranks) : inboxes_(ranks) {}
+  explicit Matching(trace::Rank ranks) : channels_(ranks), inboxes_(ranks) {}
 
   // Each returns the partner, or no_slot after queueing.
   trace::Slot add_message(const trace::Envelope& envelope, trace::Slot message);
@@ -38,6 +39,8 @@ class Matching {
 
   // The message that such a receive would get now, or no_slot.
   trace::Slot peek(const trace::Envelope& wanted) const;
+
+  void fetch_inbox(trace::Rank rank) const { prefetch(channels_.memory_of(rank)); }
 
   std::uint64_t unmatched() const;
 

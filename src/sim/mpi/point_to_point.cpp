@@ -19,11 +19,11 @@ PointToPoint::PointToPoint(Engine& engine, const platform::Platform& platform, t
       progress_(progress),
       requests_(requests),
       on_launch_(engine.handler<&PointToPoint::launch>(this)),
-      on_announced_(engine.handler<&PointToPoint::announce>(this)),
+      on_announced_(engine.handler<&PointToPoint::announce, &PointToPoint::fetch_receiver>(this)),
       on_answer_(engine.handler<&PointToPoint::send_answer>(this)),
       on_answered_(engine.handler<&PointToPoint::read_answer>(this)),
       on_payload_(engine.handler<&PointToPoint::send_payload>(this)),
-      on_delivered_(engine.handler<&PointToPoint::deliver>(this)),
+      on_delivered_(engine.handler<&PointToPoint::deliver, &PointToPoint::fetch_receiver>(this)),
       matching_(ranks) {}
 
 void PointToPoint::send(const Envelope& envelope, Bytes bytes, std::uint16_t flags, trace::Origin posted,
@@ -71,7 +71,7 @@ Duration PointToPoint::send_overhead(const Message& message) const {
 }
 
 Duration PointToPoint::receive_overhead(const Message& message) const {
-  return (message.remote ? mpi_.receive_overhead : intranode_.receive_overhead) + processors_.turn_time();
+  return (message.remote ? mpi_.receive_overhead : intranode_.receive_overhead);
 }
 
 void PointToPoint::after_overhead(trace::Rank rank, Duration overhead, Signal next) {
@@ -80,6 +80,10 @@ void PointToPoint::after_overhead(trace::Rank rank, Duration overhead, Signal ne
   } else {
     engine_.raise(next);
   }
+}
+
+void PointToPoint::after_reading(trace::Rank rank, Duration overhead, Signal next) {
+  after_overhead(rank, overhead + processors_.turn_time(rank), next);
 }
 
 void PointToPoint::launch(Slot slot) {
@@ -130,8 +134,8 @@ void PointToPoint::answer(Slot slot) {
       deliver(slot);
       break;
     case Protocol::handshake:
-      after_overhead(envelope.destination, receive_overhead(message) + send_overhead(message),
-                     on_answer_(slot));
+      after_reading(envelope.destination, receive_overhead(message) + send_overhead(message),
+                    on_answer_(slot));
       break;
     case Protocol::instant: send_payload(slot); break;
   }
@@ -145,8 +149,8 @@ void PointToPoint::send_answer(Slot slot) {
 void PointToPoint::read_answer(Slot slot) {
   const Message& message = messages_[slot];
   if (progress_.postpones(message.envelope.source, on_answered_(slot))) return;
-  after_overhead(message.envelope.source, receive_overhead(message) + send_overhead(message),
-                 on_payload_(slot));
+  after_reading(message.envelope.source, receive_overhead(message) + send_overhead(message),
+                on_payload_(slot));
 }
 
 void PointToPoint::send_payload(Slot slot) {
@@ -158,9 +162,11 @@ void PointToPoint::send_payload(Slot slot) {
 
 void PointToPoint::deliver(Slot slot) {
   const Message& message = messages_[slot];
-  after_overhead(message.envelope.destination, receive_overhead(message), message.received);
+  after_reading(message.envelope.destination, receive_overhead(message), message.received);
   messages_.release(slot);
 }
+
+void PointToPoint::fetch_receiver(Slot slot) const { engine_.fetch(messages_[slot].received); }
 
 void PointToPoint::offer_to_probe(Slot slot) {
   Message& message = messages_[slot];

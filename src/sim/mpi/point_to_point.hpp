@@ -29,6 +29,8 @@ class PointToPoint {
   void receive(const trace::Envelope& wanted, std::uint16_t flags, trace::Origin posted, Ticket ticket);
   void probe(const trace::Envelope& wanted, std::uint16_t flags, Ticket ticket);
 
+  void fetch_inbox(trace::Rank rank) const { matching_.fetch_inbox(rank); }
+
   std::uint64_t unmatched() const { return matching_.unmatched(); }
   // How often a rank waited for its recorded match while another message that it asked for was there.
   std::uint64_t forced_waits() const { return forced_waits_; }
@@ -67,6 +69,7 @@ class PointToPoint {
   Duration send_overhead(const Message& message) const;
   Duration receive_overhead(const Message& message) const;
   void after_overhead(trace::Rank rank, Duration overhead, Signal next);
+  void after_reading(trace::Rank rank, Duration overhead, Signal next);
   void launch(trace::Slot slot);
   void match(trace::Slot slot, trace::Slot receive);
   void announce(trace::Slot slot);
@@ -75,6 +78,7 @@ class PointToPoint {
   void read_answer(trace::Slot slot);
   void send_payload(trace::Slot slot);
   void deliver(trace::Slot slot);
+  void fetch_receiver(trace::Slot slot) const;
   void offer_to_probe(trace::Slot slot);
   void end_probe(const Message& message);
   void note_sender(trace::Slot request, const Message& message);

@@ -32,7 +32,8 @@ struct Ticket {
 
 class Requests : public trace::Pool<Request> {
  public:
-  explicit Requests(Engine& engine) : engine_(engine), on_done_(engine.handler<&Requests::finish>(this)) {}
+  explicit Requests(Engine& engine)
+      : engine_(engine), on_done_(engine.handler<&Requests::finish, &Requests::fetch_waiter>(this)) {}
   Requests(const Requests&) = delete;
   Requests& operator=(const Requests&) = delete;
 
@@ -52,6 +53,8 @@ class Requests : public trace::Pool<Request> {
     request.done = true;
     engine_.raise(request.waiter);
   }
+
+  void fetch_waiter(trace::Slot slot) const { engine_.fetch((*this)[slot].waiter); }
 
   Engine& engine_;
   Handler on_done_;

@@ -15,7 +15,7 @@ Transport::Transport(Engine& engine, const platform::Platform& platform, const p
       mpi_(platform.mpi),
       node_of_(cluster.node_of_rank),
       network_(network),
-      buffer_(network.framed(std::min(platform.mpi.send_buffer, trace::max_bytes))),
+      buffer_(platform.network.framed(std::min(platform.mpi.send_buffer, trace::max_bytes))),
       connections_(engine, platform.mpi),
       on_clear_(engine.handler<&Transport::send_piece>(this)),
       on_delay_(engine.handler<&Transport::start_delay>(this)),
@@ -33,7 +33,14 @@ void Transport::send(Rank from, Rank to, Bytes payload, Signal released, Signal 
     return;
   }
   arrived = delayed(arrived, platform_.network.delays.at(payload));
-  const Bytes size = network_.framed(payload + mpi_.header);
+  if (Sockets* sockets = network_.sockets()) {
+    const auto [socket, added] = sockets->find({from, to}, node_of_[from], node_of_[to]);
+    if (added && connections_.is_ready(from, to, sockets->opener(socket)))
+      engine_.raise(sockets->opener(socket));
+    sockets->write(socket, payload + mpi_.header, released, arrived);
+    return;
+  }
+  const Bytes size = platform_.network.framed(payload + mpi_.header);
   if (mpi_.transport != platform::Transport::tcp) {
     if (size <= buffer_) engine_.soon(std::exchange(released, {}));
     if (!released || buffer_ == Bytes{} || mpi_.rendezvous == platform::Rendezvous::instant) {

@@ -8,13 +8,11 @@ namespace {
 class FlowModel final : public NetworkModel {
  public:
   FlowModel(Engine& engine, const platform::Platform& platform, const platform::Cluster& cluster)
-      : links_(engine), memories_(engine) {
+      : links_(engine), memories_(engine), memory_(platform.intranode.bandwidth) {
     const platform::Topology& topology = *cluster.topology;
+    links_.reserve(topology.link_count());
     for (platform::LinkId link = 0; link < topology.link_count(); ++link) {
       links_.add_link(topology.link(link).bandwidth.bytes_per_second());
-    }
-    for (platform::NodeId node = 0; node < topology.node_count(); ++node) {
-      memories_.add_link(platform.intranode.bandwidth.bytes_per_second());
     }
   }
 
@@ -24,12 +22,16 @@ class FlowModel final : public NetworkModel {
   }
 
   void copy_within(platform::NodeId node, double bytes, Signal done) override {
+    // Added as needed, since a million nodes with a rank each need none.
+    for (; memory_count_ <= node; ++memory_count_) memories_.add_link(memory_.bytes_per_second());
     memories_.start({&node, 1}, bytes, done);
   }
 
  private:
   SharedLinks links_;
   SharedLinks memories_;
+  Bandwidth memory_;
+  platform::NodeId memory_count_ = 0;
 };
 
 }  // namespace

@@ -19,14 +19,11 @@ class LatencyModel final : public NetworkModel {
              Signal done) override {
     Bandwidth slowest;
     for (const platform::LinkId link : route) slowest = std::min(slowest, topology_.link(link).bandwidth);
-    const Duration length = from_seconds(bytes / slowest.bytes_per_second());
-    if (sender == forwarded) {
-      engine_.after(length, done);
-      return;
-    }
-    Duration& until = sending_until_[sender];
-    until = Engine::later(std::max(until, engine_.now()), length);
-    engine_.at(until, done);
+    engine_.at(end_of(slowest, sender, bytes), done);
+  }
+
+  std::optional<Duration> book(Bandwidth slowest, platform::NodeId sender, double bytes) override {
+    return end_of(slowest, sender, bytes);
   }
 
   void copy_within(platform::NodeId /*node*/, double bytes, Signal done) override {
@@ -34,6 +31,13 @@ class LatencyModel final : public NetworkModel {
   }
 
  private:
+  Duration end_of(Bandwidth slowest, platform::NodeId sender, double bytes) {
+    const Duration length = from_seconds(bytes / slowest.bytes_per_second());
+    if (sender == forwarded) return Engine::later(engine_.now(), length);
+    Duration& until = sending_until_[sender];
+    return until = Engine::later(std::max(until, engine_.now()), length);
+  }
+
   Engine& engine_;
   const platform::Topology& topology_;
   Bandwidth memory_;

@@ -34,6 +34,12 @@ class NetworkModel {
   }
   // What a link has carried, if the model does not keep to the topology's routes.
   virtual std::optional<Bytes> rerouted_load(platform::LinkId /*link*/) const { return std::nullopt; }
+
+  // A model in which nothing later can delay a transfer takes it here instead, and returns when it will have
+  // passed. `slowest` is the least bandwidth of its route.
+  virtual std::optional<Duration> book(Bandwidth /*slowest*/, platform::NodeId /*sender*/, double /*bytes*/) {
+    return std::nullopt;
+  }
 };
 
 using ModelMaker = std::unique_ptr<NetworkModel> (*)(Engine&, const platform::Platform&,

@@ -11,16 +11,24 @@ Network::Network(Engine& engine, const platform::Platform& platform, const platf
       topology_(*cluster.topology),
       processors_(processors),
       model_(make_model(engine, platform, cluster)),
-      on_passed_(engine.handler<&Network::end_passage>(this)),
+      on_passed_(engine.handler<&Network::end_passage, &Network::fetch_passage>(this)),
       on_stored_(engine.handler<&Network::forward>(this)),
       random_(platform.seed, ~std::uint64_t{0}),
       carried_(topology_.link_count()),
-      rested_at_(platform.network.burst == Bytes{} ? 0 : topology_.link_count()) {}
+      rested_at_(platform.network.burst == Bytes{} ? 0 : topology_.link_count()) {
+  if (platform.network.queues == platform::Queueing::fifo && make_model == make_flow_model)
+    sockets_.emplace(engine, platform, topology_, processors, carried_);
+}
 
-Bytes Network::framed(Bytes payload) const {
-  const platform::Network& network = platform_.network;
-  if (network.frame_overhead == Bytes{} || payload == Bytes{}) return payload;
-  return payload + network.frame_overhead * (1 + (payload.count() - 1) / network.frame_payload.count());
+void Network::send(platform::NodeId from, platform::NodeId to, Bytes bytes, Signal left, Signal arrived) {
+  if (!sockets_ || from == to || bytes == Bytes{}) {
+    send_framed(from, to, from == to ? bytes : platform_.network.framed(bytes), left, arrived);
+    return;
+  }
+  // Ranks name their own sockets, so the nodes' names are negative.
+  const auto [socket, added] = sockets_->find({-1 - std::int64_t{from}, to}, from, to);
+  if (added) engine_.raise(sockets_->opener(socket));
+  sockets_->write(socket, bytes, left, arrived);
 }
 
 void Network::send_framed(platform::NodeId from, platform::NodeId to, Bytes bytes, Signal left,
@@ -35,7 +43,7 @@ void Network::send_framed(platform::NodeId from, platform::NodeId to, Bytes byte
     return;
   }
   const platform::Network& network = platform_.network;
-  const Duration latency = find_route(from, to, bytes);
+  const auto [slowest, latency] = find_route(from, to, bytes);
   if (bytes == Bytes{}) {
     engine_.soon(left);
     engine_.after(latency, arrived);
@@ -43,20 +51,24 @@ void Network::send_framed(platform::NodeId from, platform::NodeId to, Bytes byte
   }
   if (network.spread > 0) amount *= 1 + network.spread * (2 * random_.uniform() - 1);
   const double limited = amount - spend_burst(amount);
+  const bool takes_cpu = network.cpu_per_byte > Duration::zero();
   Signal passed;
   if (model_->has_routers()) {
     const Signal delivered = passage(arrived, {}, {});
     ++passages_[delivered.subject].due;  // the last flit, and the kernels
-    const bool kernels = network.cpu_per_byte > Duration::zero();
-    passed = passage(left, delivered, kernels ? latency + model_->storing_time(route_, limited) : Duration{});
+    passed =
+        passage(left, delivered, takes_cpu ? latency + model_->storing_time(route_, limited) : Duration{});
     model_->deliver(from, to, limited, passed, delivered);
   } else if (network.switching == platform::Switching::store_and_forward) {
     passed = relay(relays_.add({.route = route_, .bytes = limited, .arrived = arrived}), from, left);
+  } else if (const auto end = takes_cpu ? std::nullopt : model_->book(slowest, from, limited)) {
+    engine_.at(*end, left);
+    engine_.at(Engine::later(*end, latency), arrived);
   } else {
     passed = passage(left, arrived, latency);
     model_->carry(route_, from, limited, passed);
   }
-  if (network.cpu_per_byte > Duration::zero()) {
+  if (takes_cpu) {
     // What a burst lets through takes the kernel no waiting for the link, and is part of the overheads.
     passages_[passed.subject].due += 2;
     processors_.handle_bytes(from, Processors::Direction::out, limited, passed);
@@ -70,16 +82,17 @@ void Network::send_framed(platform::NodeId from, platform::NodeId to, Bytes byte
   }
 }
 
-// Also counts the bytes on it. Returns its latency.
-Duration Network::find_route(platform::NodeId from, platform::NodeId to, Bytes bytes) {
+// Also counts the bytes on it. Returns its least bandwidth and its latency.
+platform::Link Network::find_route(platform::NodeId from, platform::NodeId to, Bytes bytes) {
   route_.clear();
   topology_.route(from, to, route_);
-  Duration latency{};
-  for (const platform::LinkId link : route_) {
-    latency = Engine::later(latency, topology_.link(link).latency);
-    carried_[link] += bytes;
+  platform::Link whole;
+  for (const platform::LinkId id : route_) {
+    const platform::Link link = topology_.link(id);
+    whole = {std::min(whole.bandwidth, link.bandwidth), Engine::later(whole.latency, link.latency)};
+    carried_[id] += bytes;
   }
-  return latency;
+  return whole;
 }
 
 // Each link is a token bucket. Returns how many of the bytes all of the route's let through at once.

@@ -10,6 +10,7 @@
 #include "random/random.hpp"
 #include "sim/engine.hpp"
 #include "sim/network/model.hpp"
+#include "sim/network/sockets.hpp"
 #include "sim/node/processors.hpp"
 #include "trace/pool.hpp"
 #include "trace/summary.hpp"
@@ -25,13 +26,11 @@ class Network {
 
   // `left` is raised when the last byte has left `from`, and `arrived` when it has reached `to`; neither
   // from inside this call. Sending nothing takes the route's latency.
-  void send(platform::NodeId from, platform::NodeId to, Bytes bytes, Signal left, Signal arrived) {
-    send_framed(from, to, from == to ? bytes : framed(bytes), left, arrived);
-  }
-
+  void send(platform::NodeId from, platform::NodeId to, Bytes bytes, Signal left, Signal arrived);
   // For a sender that cuts a message into pieces after framing it.
-  Bytes framed(Bytes payload) const;
   void send_framed(platform::NodeId from, platform::NodeId to, Bytes bytes, Signal left, Signal arrived);
+  // Null unless links queue first in, first out. Then they take the model's place between nodes.
+  Sockets* sockets() { return sockets_ ? &*sockets_ : nullptr; }
 
   std::vector<trace::Load> busiest_links(Duration runtime, std::size_t count) const;
   const std::vector<Bytes>& carried() const { return carried_; }  // by link
@@ -52,9 +51,10 @@ class Network {
     Signal arrived;
   };
 
-  Duration find_route(platform::NodeId from, platform::NodeId to, Bytes bytes);
+  platform::Link find_route(platform::NodeId from, platform::NodeId to, Bytes bytes);
   double spend_burst(double bytes);
   Signal passage(Signal left, Signal arrived, Duration latency);
+  void fetch_passage(trace::Slot slot) const { prefetch(&passages_[slot]); }
   void end_passage(trace::Slot slot);
   Signal relay(trace::Slot slot, platform::NodeId sender, Signal left);
   void forward(trace::Slot slot);
@@ -64,6 +64,7 @@ class Network {
   const platform::Topology& topology_;
   Processors& processors_;
   std::unique_ptr<NetworkModel> model_;
+  std::optional<Sockets> sockets_;
   Handler on_passed_;
   Handler on_stored_;
   Random random_;

@@ -36,7 +36,7 @@ Processors::Processors(Engine& engine, const platform::Platform& platform, const
     : engine_(engine),
       platform_(platform),
       cluster_(cluster),
-      on_computed_(engine.handler<&Processors::finish_computing>(this)),
+      on_computed_(engine.handler<&Processors::finish_computing, &Processors::fetch>(this)),
       on_chore_done_(engine.handler<&Processors::finish_chore>(this)),
       cores_(engine) {
   const double scale = work_scale(platform.nodes, definitions);

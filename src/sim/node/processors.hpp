@@ -37,8 +37,11 @@ class Processors {
     return ranks_[rank].first_chore != trace::no_slot || ranks_[rank].busy_until > engine_.now();
   }
 
-  // What a packet waits for the other ranks of a shared core to poll and yield.
-  Duration turn_time() const { return turn_time_; }
+  // What a packet waits for the other ranks of a shared core to poll and yield. A rank that is at work has
+  // its turn already.
+  Duration turn_time(trace::Rank rank) const {
+    return turn_time_ > Duration::zero() && !owes(rank) ? turn_time_ : Duration::zero();
+  }
 
   // The kernel's work on bytes that a node sends or receives, spread over the time that they take on its
   // link.
@@ -83,6 +86,7 @@ class Processors {
   Line* line_of(trace::Rank rank);
   void serve(Line& line);
   void run(trace::Rank rank, Duration length, Signal done);
+  void fetch(trace::Rank rank) const { engine_.fetch(ranks_[rank].done); }
   void finish_computing(trace::Rank rank);
   void finish_chore(trace::Rank rank);
 

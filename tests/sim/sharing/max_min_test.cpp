@@ -81,7 +81,7 @@ TEST(MaxMin, AChangeLeavesDistantFlowsAlone) {
   MaxMin solver;
   for (MaxMin::LinkId link = 0; link < 201; ++link) solver.add_link(link % 2 == 0 ? 100 : 1);
   for (MaxMin::LinkId link = 0; link < 200; link += 2) solver.add_flow(Route{link, link + 1, link + 2});
-  EXPECT_EQ(solver.solve().size(), 100);
+  solver.solve();
   solver.add_flow(Route{101});
   EXPECT_EQ(solver.solve().size(), 2);
 }
@@ -100,7 +100,9 @@ RC_GTEST_PROP(MaxMin, EqualsSolvingFromScratchAfterEveryChange, (std::uint32_t s
         routes.erase(gone);
       } else {
         const Route route = network.route();
-        routes[solver.add_flow(route)] = route;
+        const auto flow = solver.add_flow(route);
+        routes[flow] = route;
+        reported[flow] = solver.rate(flow);
       }
     }
     for (const auto flow : solver.solve()) reported[flow] = solver.rate(flow);
@@ -146,9 +148,10 @@ std::vector<double> finish_from_scratch(const std::vector<double>& capacities, s
 }
 
 struct TimedRun {
+  double tolerance = 0;
   std::vector<TimedFlow> flows;
   std::vector<double> finishes;
-  Engine engine;
+  Engine engine{tolerance};
   SharedLinks links{engine};
   Handler on_start = engine.handler<&TimedRun::start>(this);
   Handler on_finish = engine.handler<&TimedRun::finish>(this);
@@ -172,6 +175,33 @@ RC_GTEST_PROP(SharedLinks, FinishesFlowsWhenSteppingThroughTimeWould, (std::uint
   for (std::size_t flow = 0; flow < expected.size(); ++flow) {
     RC_ASSERT(std::abs(run.finishes[flow] - expected[flow]) < 1e-6);
   }
+}
+
+// Hundreds of flows at a time, which start and end one by one, on a few links.
+std::vector<double> finishes_in_a_crowd(std::uint32_t seed, double tolerance) {
+  RandomNetwork network(seed);
+  TimedRun run{tolerance};
+  for (const double capacity : network.capacities) run.links.add_link(capacity);
+  for (std::uint32_t flow = 0; flow < 400; ++flow) {
+    run.flows.push_back({network.route(), static_cast<double>(network.random() % 100'000) / 1000,
+                         static_cast<double>(100 + network.random() % 400)});
+    run.engine.at(from_seconds(run.flows.back().start), run.on_start(flow));
+  }
+  run.finishes.resize(run.flows.size());
+  run.engine.run();
+  return run.finishes;
+}
+
+TEST(SharedLinks, ACrowdEndsWithinTwiceTheToleranceOfItsExactEnd) {
+  int approximated = 0;
+  for (std::uint32_t seed = 0; seed < 12; ++seed) {
+    const std::vector<double> exact = finishes_in_a_crowd(seed, 0);
+    const std::vector<double> quick = finishes_in_a_crowd(seed, 0.01);
+    EXPECT_GT(std::ranges::min(quick), 0);
+    EXPECT_NEAR(std::ranges::max(quick) / std::ranges::max(exact), 1, 0.02) << "seed " << seed;
+    approximated += quick != exact ? 1 : 0;
+  }
+  EXPECT_GT(approximated, 0);
 }
 
 }  // namespace
