@@ -76,7 +76,9 @@ def run_foresim(program: Path, topology: str, load: float, cycles: int) -> Run:
     command = [str(program), "network", "--topology", topology, "--dims", NETWORKS[topology].dims, "--json"]
     command += f"--buffer-flits {BUFFER_FLITS} --loads {load} --no-search".split()
     command += f"--warm-up {WARM_UP} --cycles {cycles}".split()
-    output, cpu_s = sorted((timed(command) for _ in range(FORESIM_RUNS)), key=lambda run: run[1])[FORESIM_RUNS // 2]
+    output, cpu_s = sorted((timed(command) for _ in range(FORESIM_RUNS)), key=lambda run: run[1])[
+        FORESIM_RUNS // 2
+    ]
     point = json.loads(output)["points"][0]
     return Run((WARM_UP + cycles) / cpu_s, point["accepted"], point["latency_cycles"])
 
@@ -109,7 +111,9 @@ def print_row(row: Row) -> None:
     for name, run, faster in (("BookSim", row.booksim, None), ("Foresim", row.foresim, ratio)):
         if run:
             speeds = f"{run.cycles_per_cpu_s:.0f}", f"{faster:.0f}x" if faster else ""
-            print_cells(row.topology, f"{row.load}", name, *speeds, f"{run.accepted:.4f}", f"{run.latency_cycles:.1f}")
+            print_cells(
+                row.topology, f"{row.load}", name, *speeds, f"{run.accepted:.4f}", f"{run.latency_cycles:.1f}"
+            )
 
 
 def main() -> None:
@@ -127,13 +131,22 @@ def main() -> None:
         print_cells("topology", "load", "", "cycles/CPU s", "faster", "accepted", "latency")
     rows = []
     for topology in options.topologies:
-        for load, cycles in ((IDLE_LOAD, IDLE_CYCLES), (NETWORKS[topology].saturating_load, SATURATED_CYCLES)):
+        for load, cycles in (
+            (IDLE_LOAD, IDLE_CYCLES),
+            (NETWORKS[topology].saturating_load, SATURATED_CYCLES),
+        ):
             ours = run_foresim(options.foresim.resolve(), topology, load, cycles)
-            rows.append(Row(topology, load, ours, run_booksim(topology, load, cycles) if has_booksim else None))
+            rows.append(
+                Row(topology, load, ours, run_booksim(topology, load, cycles) if has_booksim else None)
+            )
             if not options.json:
                 print_row(rows[-1])
     if options.json:
-        print(json.dumps({"runs": [{**asdict(row), "times_faster": row.times_faster()} for row in rows]}, indent=2))
+        print(
+            json.dumps(
+                {"runs": [{**asdict(row), "times_faster": row.times_faster()} for row in rows]}, indent=2
+            )
+        )
 
 
 if __name__ == "__main__":

@@ -3,11 +3,9 @@
 
 import argparse
 import json
-import os
 import re
-import resource
 import shutil
-import subprocess
+import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -15,11 +13,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import workloads
+from costs import BENCH, TIME, Cost, declare_foresim, foresim_cost, run, usage
 
-BENCH = Path(__file__).resolve().parent
 ITERATIONS = {"halo": 10, "alltoall": 1, "farm": 100, "pairs": 100}
 TOPOLOGIES: dict[str, list[str]] = {"star": [], "torus": [], "fat-tree": ["--set", "network.taper=2"]}
-MODELS = ["flow", "latency"]
+MODELS = {
+    "flow": ["--model", "flow"],
+    "exact": ["--model", "flow", "--exact"],
+    "latency": ["--model", "latency"],
+}
 # These make SimGrid share links max-min, with none of its corrections for TCP.
 SIMGRID_FLAGS = [
     "--cfg=smpi/allreduce:rdb",
@@ -28,16 +30,7 @@ SIMGRID_FLAGS = [
     "--cfg=network/crosstraffic:0",
     "--cfg=network/TCP-gamma:0",
 ]
-TIME = ["/usr/bin/time", "-o", "usage.out", "-f", "%U,%S,%M"]
-FORESIM_RUNS = 3
 HEADINGS = "workload,topology,simulator,input,CPU s,faster,peak MB,predicted s,difference".split(",")
-
-
-@dataclass(frozen=True)
-class Cost:
-    cpu_s: float
-    peak_bytes: int
-    predicted_s: float
 
 
 @dataclass(frozen=True)
@@ -61,24 +54,6 @@ class Row:
         return self.cost.predicted_s / self.simgrid.predicted_s - 1
 
 
-def run(command: list[str], folder: Path) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if done.returncode != 0:
-        sys.exit(f"{' '.join(command)} failed in {folder}:\n{done.stderr[-2000:]}")
-    return done
-
-
-def usage(folder: Path) -> tuple[float, int]:
-    """The CPU seconds, in steps of 10 ms, and the peak bytes of the last command run under TIME."""
-    user, system, kibibytes = (folder / "usage.out").read_text().split(",")
-    return max(float(user) + float(system), 0.01), int(kibibytes) * 1024
-
-
-def children_cpu_s() -> float:
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
-
-
 def simgrid_cost(folder: Path, ranks: int, topology: str) -> Cost:
     kept = folder / f"simgrid-{topology}.json"
     if kept.exists():
@@ -95,16 +70,6 @@ def simgrid_cost(folder: Path, ranks: int, topology: str) -> Cost:
     return cost
 
 
-def foresim_cost(command: list[str], folder: Path) -> Cost:
-    """The run of median CPU time."""
-    costs = []
-    for _ in range(FORESIM_RUNS):
-        before = children_cpu_s()
-        result = json.loads(run([*TIME, *command, "--json"], folder).stdout)
-        costs.append(Cost(children_cpu_s() - before, usage(folder)[1], result["runtime_s"]))
-    return sorted(costs, key=lambda cost: cost.cpu_s)[FORESIM_RUNS // 2]
-
-
 def measure(options: argparse.Namespace, workload: str, root: Path) -> Iterator[Row]:
     iterations = options.iterations or ITERATIONS[workload]
     folder = root / f"{workload}-{options.ranks}-{iterations}-{options.latency:g}us"
@@ -119,7 +84,7 @@ def measure(options: argparse.Namespace, workload: str, root: Path) -> Iterator[
         platform += ["--set", f"network.latency={options.latency}us", *TOPOLOGIES[topology]]
         for model in options.models:
             for name, trace in inputs.items():
-                command = [*simulate, *trace, *platform, "--model", model]
+                command = [*simulate, *trace, *platform, *MODELS[model]]
                 yield Row(workload, topology, model, name, foresim_cost(command, folder), simgrid)
 
 
@@ -145,22 +110,19 @@ def print_row(row: Row) -> None:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workloads", nargs="+", choices=ITERATIONS, default=list(ITERATIONS))
-    parser.add_argument("--topologies", nargs="+", choices=TOPOLOGIES, default=["star"])
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--topologies", nargs="+", choices=TOPOLOGIES, default=["star", "fat-tree"])
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=["flow", "exact"])
     parser.add_argument("--ranks", type=int, default=1024, help="a power of four, from 16 (1024)")
     parser.add_argument("--iterations", type=int, help=f"in place of {ITERATIONS}")
     parser.add_argument("--latency", type=float, default=1, metavar="MICROSECONDS", help="of a link (1)")
-    parser.add_argument("--foresim", type=Path, default=BENCH.parent / "build/bin/foresim", metavar="PROGRAM")
+    declare_foresim(parser)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep files, and reuse SimGrid's runs")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     options = parser.parse_args()
-    options.foresim = options.foresim.resolve()
     if options.ranks not in (4**power for power in range(2, 11)):
         parser.error("--ranks must be a power of four from 16, such as 256")
     if options.iterations is not None and options.iterations < 1:
         parser.error("--iterations must be 1 or more")
-    if not os.access(options.foresim, os.X_OK):
-        parser.error(f"there is no {options.foresim}; make it with ./run build")
     if not shutil.which("smpirun") or not shutil.which(TIME[0]):
         parser.error("SimGrid or GNU time is missing; install them with ./run prepare test")
     return options
@@ -175,8 +137,14 @@ def main() -> None:
             print(json.dumps({"ranks": options.ranks, "runs": [row.as_json() for row in rows]}, indent=2))
             return
         print_cells(*HEADINGS)
+        ratios: dict[tuple[str, str], list[float]] = {}
         for row in rows:
             print_row(row)
+            if row.simulator != "SimGrid":
+                ratios.setdefault((row.simulator, row.input), []).append(row.times_faster())
+        for (model, source), found in ratios.items():
+            mean = statistics.geometric_mean(found)
+            print(f"{model} from {source}: {mean:.0f}x as the geometric mean, and at least {min(found):.0f}x")
 
 
 if __name__ == "__main__":

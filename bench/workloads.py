@@ -6,6 +6,7 @@ tapered 2:1.
 
 import math
 import random
+from collections.abc import Iterator
 from pathlib import Path
 
 Actions = list[list[str]]
@@ -66,16 +67,47 @@ def write_platforms(folder: Path, count: int, latency_us: float) -> None:
     (folder / "hosts.txt").write_text("".join(f"n{host}\n" for host in range(count)))
 
 
-def write(workload: str, count: int, iterations: int, latency_us: float, folder: Path) -> None:
-    """Fills the folder with a file a rank, their list in list.txt, hosts.txt, and TOPOLOGY.xml."""
+def actions_of(workload: str, count: int, iterations: int) -> Actions:
     ranks: Actions = [[] for _ in range(count)]
     rng = random.Random(1)
     for _ in range(iterations):
         PATTERNS[workload](ranks, rng)
+    return ranks
 
-    folder.mkdir(parents=True, exist_ok=True)
+
+def as_simgrid(rank: int, actions: list[str]) -> str:
+    return "".join(f"{rank} {action}\n" for action in ["init", *actions, "finalize"])
+
+
+def halo_as_goal(ranks: Actions) -> Iterator[str]:
+    """The lines of the same halo for LogGOPSim, with the allreduce unrolled as recursive doubling."""
+    yield f"num_ranks {len(ranks)}\n"
     for rank, actions in enumerate(ranks):
-        text = "".join(f"{rank} {action}\n" for action in ["init", *actions, "finalize"])
-        (folder / f"rank{rank}.txt").write_text(text)
+        stages: Actions = []
+        for name, *words in map(str.split, actions):
+            if name == "compute":
+                stages += [[f"calc {words[0]}"], []]
+            elif name in ("irecv", "isend"):
+                way = "from" if name == "irecv" else "to"
+                stages[-1].append(f"{name[1:]} {words[2]}b {way} {words[0]} tag {words[1]}")
+            elif name == "allreduce":
+                partners = [rank ^ (1 << bit) for bit in range(len(ranks).bit_length() - 1)]
+                stages += [[f"recv 8b from {p} tag 9", f"send 8b to {p} tag 9"] for p in partners]
+        yield f"rank {rank} {{\n"
+        before = range(1, 1)
+        for stage in stages:
+            labels = range(before.stop, before.stop + len(stage))
+            for label, operation in zip(labels, stage):
+                yield f"l{label}: {operation}\n"
+                yield from (f"l{label} requires l{earlier}\n" for earlier in before)
+            before = labels
+        yield "}\n"
+
+
+def write(workload: str, count: int, iterations: int, latency_us: float, folder: Path) -> None:
+    """Fills the folder with a file a rank, their list in list.txt, hosts.txt, and TOPOLOGY.xml."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for rank, actions in enumerate(actions_of(workload, count, iterations)):
+        (folder / f"rank{rank}.txt").write_text(as_simgrid(rank, actions))
     (folder / "list.txt").write_text("".join(f"rank{rank}.txt\n" for rank in range(count)))
     write_platforms(folder, count, latency_us)
