@@ -7,6 +7,7 @@
 
 #include "cli/command.hpp"
 #include "cli/open_trace.hpp"
+#include "cli/progress_line.hpp"
 #include "cli/results.hpp"
 #include "errors/input_error.hpp"
 #include "units/format.hpp"
@@ -30,7 +31,10 @@ class Report final : public Command {
     std::vector<web::Run> runs;
     for (const std::string& path : paths_) runs.push_back({label_of(path), open_finished(path, format_)});
 
-    const web::ReportNotes notes = web::write_report(runs, file);
+    ProgressLine progress;
+    const web::ReportNotes notes =
+        web::write_report(runs, file, [&](std::string_view doing) { progress.update(doing); });
+    progress.clear();
     print_warnings(notes.omissions);
     if (json_) {
       print_as_json(runs, notes, file.size());

@@ -1,6 +1,7 @@
 #include "web/page_json.hpp"
 
 #include <absl/strings/str_replace.h>
+#include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
@@ -206,6 +207,20 @@ std::string platform_json(const trace::Summary& summary) {
                        {"idleNodes", picture.idle_nodes},
                        {"busiestLinks", list_of(summary.link_loads, load_json)},
                        {"busiestDisks", list_of(summary.disk_loads, load_json)}});
+}
+
+std::string analysis_json(const RunAnalysis* analysis, double progress) {
+  const bool failed = analysis != nullptr && !analysis->failure.empty();
+  return fmt::format(R"({{"findings":{},"failure":{},"progress":{}}})",
+                     analysis == nullptr ? "null" : analysis->findings_json,
+                     failed ? string_json(analysis->failure) : "null", to_page_text(progress));
+}
+
+std::string path_json(std::span<const PathStretch> path, bool merged) {
+  const auto stretch_json = [](const PathStretch& stretch) {
+    return json{stretch.rank, std::llround(stretch.time.from), std::llround(stretch.time.to)};
+  };
+  return to_page_text({{"stretches", list_of(path, stretch_json)}, {"merged", merged}});
 }
 
 std::string picture_bytes(const IndexedRun& run, const Picture& picture, double surveyed) {

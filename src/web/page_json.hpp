@@ -7,6 +7,7 @@
 #include "web/query/call_details.hpp"
 #include "web/query/picture.hpp"
 #include "web/query/range_summary.hpp"
+#include "web/query/run_analysis.hpp"
 
 namespace foresim::web {
 
@@ -15,6 +16,9 @@ std::string run_json(const std::string& label, const IndexedRun& run);
 std::string call_json(const IndexedRun& run, const std::optional<CallDetails>& details);
 std::string summary_json(const IndexedRun& run, const RangeSummary& summary);
 std::string platform_json(const trace::Summary& summary);
+// Without an analysis, only the progress towards one.
+std::string analysis_json(const RunAnalysis* analysis, double progress);
+std::string path_json(std::span<const PathStretch> path, bool merged);
 
 // Four bytes for the length of the JSON, the JSON, and then each plane that it lists.
 std::string picture_bytes(const IndexedRun& run, const Picture& picture, double surveyed);

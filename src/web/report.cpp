@@ -26,12 +26,6 @@ std::string deflate_for_page(std::string_view bytes) {
   return packed;
 }
 
-void write_data(StagedFile& file, std::size_t run, std::string_view bytes) {
-  file.write(fmt::format(R"(<script type="application/octet-stream" id="run-{}">)", run));
-  file.write(absl::Base64Escape(deflate_for_page(bytes)));
-  file.write("</script>\n");
-}
-
 std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
 // Ranks are merged only as far as it takes to leave about a screen's width of columns.
@@ -54,30 +48,71 @@ std::string describe_omission(const trace::Summary& summary, const PictureQuery&
       grid.ranks_per_row > 1 ? fmt::format(" and groups of {} ranks", grid.ranks_per_row) : "");
 }
 
-// Returns its entry in the catalogue: Entry in viewer/src/embedded/source.ts.
-std::string write_run(const Run& run, std::size_t index, std::size_t table_bytes, std::size_t overview_bytes,
-                      StagedFile& file, ReportNotes& notes) {
-  const IndexedRun indexed(run.trace);
-  const std::string common = fmt::format(R"("info":{},"platform":{})", run_json(run.label, indexed),
-                                         platform_json(run.trace->summary()));
-  if (const auto table = pack_calls(indexed, table_bytes)) {
-    write_data(file, index, table->bytes);
-    return fmt::format(R"({{{},"callTable":{{"calls":{},"operations":{}}}}})", common, table->calls,
-                       table->operations);
+class RunWriter {
+ public:
+  RunWriter(const Run& run, std::size_t index, StagedFile& file, const OnReportProgress& on_progress)
+      : run_(run), indexed_(run.trace), index_(index), file_(file), on_progress_(on_progress) {}
+
+  // Returns its entry in the catalogue: Entry in viewer/src/embedded/source.ts.
+  std::string write(std::size_t table_bytes, std::size_t overview_bytes, ReportNotes& notes) const {
+    RunAnalysis analysis = analyse_run(*run_.trace, [&](double done) { tell("Analysing", done); });
+    std::string content;
+    if (const auto table = pack_calls(indexed_, table_bytes)) {
+      write_data("run", table->bytes);
+      content = fmt::format(R"("callTable":{{"calls":{},"operations":{}}})", table->calls, table->operations);
+    } else {
+      const PictureQuery grid = overview_grid(indexed_, overview_bytes);
+      content = write_overview(grid, notes);
+      const std::size_t stretches = analysis.path.size();
+      analysis.path = path_in(analysis.path, grid.window, grid.columns);
+      analysis.path_is_merged |= analysis.path.size() < stretches;
+    }
+    write_data("path", path_json(analysis.path, analysis.path_is_merged));
+    return fmt::format(R"({{"info":{},"platform":{},"analysis":{},{}}})", run_json(run_.label, indexed_),
+                       platform_json(run_.trace->summary()), analysis_json(&analysis, 1), content);
   }
-  const PictureQuery grid = overview_grid(indexed, overview_bytes);
-  write_data(file, index, picture_bytes(indexed, draw_overview(indexed, grid), 1));
-  const std::string omission = describe_omission(run.trace->summary(), grid);
-  notes.omissions.push_back(run.label + ": " + omission);
-  const Survey regions(indexed, Survey::no_cells);
-  return fmt::format(R"({{{},"overview":{{"ranksPerRow":{},"columns":{},"omission":{},"summary":{}}}}})",
-                     common, grid.ranks_per_row, grid.columns, string_json(omission),
-                     summary_json(indexed, summarise(regions, grid.window, grid.ranks, {})));
-}
+
+ private:
+  void tell(std::string_view doing, double done) const {
+    if (on_progress_) on_progress_(fmt::format("{} {}: {:.0f}%", doing, run_.label, 100 * done));
+  }
+
+  // A scan asks once for each stretch whether it is still wanted.
+  Effort telling(std::string_view doing) const {
+    return {.wanted = [this, doing, read = 0.0]() mutable {
+      tell(doing, read++ / static_cast<double>(indexed_.stretch_count()));
+      return true;
+    }};
+  }
+
+  void write_data(std::string_view part, std::string_view bytes) const {
+    file_.write(fmt::format(R"(<script type="application/octet-stream" id="{}-{}">)", part, index_));
+    file_.write(absl::Base64Escape(deflate_for_page(bytes)));
+    file_.write("</script>\n");
+  }
+
+  std::string write_overview(const PictureQuery& grid, ReportNotes& notes) const {
+    write_data("run", picture_bytes(indexed_, draw_overview(indexed_, grid, telling("Drawing")), 1));
+    const std::string omission = describe_omission(run_.trace->summary(), grid);
+    notes.omissions.push_back(run_.label + ": " + omission);
+    const Survey regions(indexed_, Survey::no_cells);
+    const RangeSummary summary = summarise(regions, grid.window, grid.ranks, telling("Summing up"));
+    return fmt::format(R"("overview":{{"ranksPerRow":{},"columns":{},"omission":{},"summary":{}}})",
+                       grid.ranks_per_row, grid.columns, string_json(omission),
+                       summary_json(indexed_, summary));
+  }
+
+  const Run& run_;
+  IndexedRun indexed_;
+  std::size_t index_;
+  StagedFile& file_;
+  const OnReportProgress& on_progress_;
+};
 
 }  // namespace
 
-ReportNotes write_report(std::span<const Run> runs, StagedFile& file, std::size_t data_bytes) {
+ReportNotes write_report(std::span<const Run> runs, StagedFile& file, const OnReportProgress& on_progress,
+                         std::size_t data_bytes) {
   file.write(page_head);
   file.write(fmt::format("<style>{}</style>\n", viewer_style()));
 
@@ -86,7 +121,8 @@ ReportNotes write_report(std::span<const Run> runs, StagedFile& file, std::size_
   for (const Run& run : runs) {
     const std::size_t share = data_bytes / runs.size();
     // An overview is redrawn whole at each step of a zoom, so it gets less than a call table may take.
-    entries.push_back(write_run(run, entries.size(), share, std::min(share, data_bytes / 4), file, notes));
+    entries.push_back(RunWriter(run, entries.size(), file, on_progress)
+                          .write(share, std::min(share, data_bytes / 4), notes));
   }
   file.write(
       fmt::format(R"(<script type="application/json" id="runs">[{}]</script>)", absl::StrJoin(entries, ",")));

@@ -1,6 +1,7 @@
 // A report: the viewer and the runs that it shows, in one HTML file that needs no network.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,8 +20,12 @@ struct ReportNotes {
 // A run that needs more than its share keeps only an overview.
 inline constexpr std::size_t report_data_bytes = 32 << 20;
 
+// Told often what is being done: "Analysing slow: 40%".
+using OnReportProgress = std::function<void(std::string_view)>;
+
 // Commits the file.
 ReportNotes write_report(std::span<const Run> runs, StagedFile& file,
+                         const OnReportProgress& on_progress = {},
                          std::size_t data_bytes = report_data_bytes);
 
 }  // namespace foresim::web

@@ -11,6 +11,7 @@
 #include "web/query/picture.hpp"
 #include "web/query/queries.hpp"
 #include "web/query/range_summary.hpp"
+#include "web/query/run_analysis.hpp"
 #include "web/report.hpp"
 
 namespace foresim::web {
@@ -203,13 +204,24 @@ TEST_F(WebTest, AReportsRunsShareItsLimitAndTheNotesSayWhatIsLeftOut) {
   const std::size_t limit = pack_calls(IndexedRun(reader), 1 << 20).value_or(CallTable{}).bytes.size();
   const auto omissions = [&](const std::vector<web::Run>& runs) {
     StagedFile file(folder / "report.html");
-    return write_report(runs, file, limit).omissions;
+    return write_report(runs, file, {}, limit).omissions;
   };
   EXPECT_TRUE(omissions({{"a", reader}}).empty());
   const std::vector<std::string> both = omissions({{"a", reader}, {"b", reader}});
   ASSERT_EQ(both.size(), 2);
   EXPECT_TRUE(both[0].starts_with("a: too large to embed, so 4000 calls")) << both[0];
   EXPECT_TRUE(both[1].starts_with("b: too large")) << both[1];
+}
+
+TEST(CriticalPathTest, AWindowHasAtMostOneStretchEndInEachColumn) {
+  std::vector<PathStretch> path(1000);
+  for (int at = 0; at < 1000; ++at) path[at] = {at % 7, {10.0 * at, 10.0 * at + 10}};
+  // The window's own ten columns, and a stretch that ends at its right edge.
+  EXPECT_EQ(path_in(path, {0, 10'000}, 10).size(), 11);
+  const std::vector<PathStretch> close = path_in(path, {105, 125}, 10);
+  ASSERT_EQ(close.size(), 3);
+  EXPECT_EQ(close.front().time.from, 100);
+  EXPECT_EQ(close.back().rank, 12 % 7);
 }
 
 trace::NetworkMap star_of(std::uint32_t nodes, std::uint32_t busy) {

@@ -16,7 +16,10 @@ export function formatTime(picoseconds: number): string {
 
 /** With enough digits to tell neighbouring calls apart. */
 export function formatInstant(picoseconds: number): string {
-  return Math.abs(picoseconds) < 1e9 ? formatTime(picoseconds) : `${(picoseconds / 1e12).toFixed(6)} s`;
+  const size = Math.abs(picoseconds);
+  if (size < 1e6) return formatTime(picoseconds);
+  if (size < 1e9) return `${(picoseconds / 1e6).toFixed(3)} µs`;
+  return size < 1e12 ? `${(picoseconds / 1e9).toFixed(3)} ms` : `${(picoseconds / 1e12).toFixed(6)} s`;
 }
 
 export function formatBytes(bytes: number): string {

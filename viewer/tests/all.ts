@@ -1,6 +1,7 @@
 // The report in real Chromium with the network off, on traces of real runs. `./run test` builds what they
 // need; FORESIM_BUILD names another build folder, and CHROMIUM another browser.
 import "./address";
+import "./analysis";
 import "./colours";
 import "./drawing";
 import "./export";

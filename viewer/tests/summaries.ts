@@ -47,9 +47,10 @@ describe("the summary", () => {
         "switch → node1",
         "switch → node2",
       ]);
-      // Two messages of 65.5 kB, and about 5% more for their frames, at 12.5 MB/s.
-      for (const [, , kilobytes, percent] of busy) {
-        assertNear(Number(kilobytes), 138, 3);
+      // Two messages of 65,536 bytes in frames of 1538 for 1448, at 12.5 MB/s. Node 1 both sends and
+      // receives, so its links carry 2.9% more in acknowledgements.
+      for (const [, name, kilobytes, percent] of busy) {
+        assertNear(Number(kilobytes), 131.072 * (1538 / 1448) * (name.includes("node1") ? 1.029 : 1), 1);
         assertNear(Number(percent), (100 * Number(kilobytes)) / 12_500 / totalsOf(pipeline()).runtime_s, 1);
       }
     }));
@@ -59,8 +60,8 @@ describe("the summary", () => {
       await report.summarised();
       const files = await report.rowsOf("I/O by file");
       const moved = (name: string) => files.find(([file]) => file.endsWith(name))?.slice(2, 4);
-      // 1280 × 800 pixels of 3 bytes.
+      // 1280 × 800 pixels of 3 bytes. The header is read in a block of its own.
       assert.deepEqual(moved("noisy.ppm"), ["3.08 MB", "0 B"]);
-      assert.deepEqual(moved("clean.ppm"), ["0 B", "3.08 MB"]);
+      assert.deepEqual(moved("clean.ppm"), ["0 B", "3.07 MB"]);
     }));
 });

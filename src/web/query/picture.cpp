@@ -190,10 +190,10 @@ Picture draw_picture(const Survey& survey, const PictureQuery& query, const Effo
   return picture;
 }
 
-Picture draw_overview(const IndexedRun& run, const PictureQuery& query) {
+Picture draw_overview(const IndexedRun& run, const PictureQuery& query, const Effort& effort) {
   Painter painter(run, query);
   const auto stretches = affordable(run, painter.choose_ranks(SIZE_MAX), query.window.to, HUGE_VAL);
-  scan(run, stretches.value_or(std::vector<StretchId>{}), query.window.to, {},
+  scan(run, stretches.value_or(std::vector<StretchId>{}), query.window.to, effort,
        [&](const Walk& walk) { painter.paint_call(walk); });
   Picture picture;
   painter.finish(picture);

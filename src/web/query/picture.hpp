@@ -50,6 +50,6 @@ struct Picture {
 Picture draw_picture(const Survey& survey, const PictureQuery& query, const Effort& effort);
 
 // Reads every call, whatever that takes, and gives only the planes.
-Picture draw_overview(const IndexedRun& run, const PictureQuery& query);
+Picture draw_overview(const IndexedRun& run, const PictureQuery& query, const Effort& effort = {});
 
 }  // namespace foresim::web

@@ -11,6 +11,7 @@ namespace foresim::web {
 namespace {
 
 constexpr std::size_t survey_memory = 256 << 20U;
+constexpr std::size_t most_picture_columns = 16384;
 constexpr std::size_t most_cells_in_picture = 8 << 20U;
 constexpr std::size_t most_ranks_with_blocks = 512;
 constexpr std::size_t most_listed_calls = 256;
@@ -18,12 +19,17 @@ constexpr double longest_time = 1e19;
 
 struct ServedRun {
   ServedRun(std::uint64_t number, Run run)
-      : id(number), label(std::move(run.label)), indexed(run.trace), survey(indexed, survey_memory) {}
+      : id(number),
+        label(std::move(run.label)),
+        indexed(run.trace),
+        survey(indexed, survey_memory),
+        analysis(run.trace) {}
 
   std::uint64_t id;
   std::string label;
   IndexedRun indexed;
   Survey survey;
+  mutable LazyAnalysis analysis;
 };
 
 class Question {
@@ -71,7 +77,7 @@ Answer json_answer(std::string text) { return {"application/json", std::move(tex
 
 Answer answer_picture(const ServedRun& run, const Question& question, const Effort& effort) {
   PictureQuery query{.window = question.window(),
-                     .columns = question.count("columns", 1, 16384),
+                     .columns = question.count("columns", 1, most_picture_columns),
                      .ranks = question.ranks(run.indexed),
                      .ranks_per_row = question.count("ranksPerRow", 1, trace::max_ranks)};
   if (query.rows() * query.columns > most_cells_in_picture) throw InputError("the picture is too large");
@@ -113,13 +119,28 @@ Answer answer_platform(const ServedRun& run, const Question&, const Effort&) {
   return json_answer(platform_json(run.indexed.trace().summary()));
 }
 
+Answer answer_analysis(const ServedRun& run, const Question&, const Effort&) {
+  return json_answer(analysis_json(run.analysis.result(), run.analysis.progress()));
+}
+
+Answer answer_critical_path(const ServedRun& run, const Question& question, const Effort&) {
+  const Interval window = question.window();
+  const std::size_t columns = question.count("columns", 1, most_picture_columns);
+  const RunAnalysis* analysis = run.analysis.result();
+  if (analysis == nullptr) return json_answer("null");
+  if (!analysis->failure.empty()) throw InputError("{}", analysis->failure);
+  return json_answer(path_json(path_in(analysis->path, window, columns), analysis->path_is_merged));
+}
+
 using Answerer = Answer (*)(const ServedRun&, const Question&, const Effort&);
 
 const std::map<std::string_view, Answerer> answerers{{"picture", answer_picture},
                                                      {"call", answer_call},
                                                      {"calls-at", answer_calls_at},
                                                      {"summary", answer_summary},
-                                                     {"platform", answer_platform}};
+                                                     {"platform", answer_platform},
+                                                     {"analysis", answer_analysis},
+                                                     {"critical-path", answer_critical_path}};
 
 }  // namespace
 

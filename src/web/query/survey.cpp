@@ -1,8 +1,5 @@
 #include "web/query/survey.hpp"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <numeric>
 
 namespace foresim::web {
@@ -55,7 +52,7 @@ Survey::Survey(const IndexedRun& run, std::size_t memory)
     return;
   }
   thread_ = std::jthread([this](const std::stop_token& stop) {
-    setpriority(PRIO_PROCESS, gettid(), 10);  // the queries go first
+    yield_to_queries();
     try {
       survey(stop);
     } catch (const InputError&) {

@@ -1,6 +1,9 @@
 // Reading a run's calls as the timeline sees them.
 #pragma once
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <functional>
 #include <utility>
 
@@ -102,6 +105,9 @@ struct Effort {
     if (!wanted()) throw Abandoned();
   }
 };
+
+// For a thread that works in the background.
+inline void yield_to_queries() { setpriority(PRIO_PROCESS, gettid(), 19); }
 
 // The IndexedRun::cost that a quick answer can afford.
 inline constexpr double quick_cost = 16e6;

@@ -135,8 +135,15 @@ export interface Analysed {
   progress: number;
 }
 
-/** The critical path in order of time: a rank, a start and an end for each stretch. */
-export type CriticalPath = [rank: number, from: number, to: number][];
+export interface CriticalPath {
+  /** In order of time. */
+  stretches: [rank: number, from: number, to: number][];
+  /** Whether it was too long to keep, so that its shortest stretches are lost at any zoom. */
+  merged: boolean;
+}
+
+/** Of the stretches that end in one column, only the first is given. */
+export type PathQuery = Pick<PictureQuery, "run" | "from" | "to" | "columns">;
 
 /** An answer that is `rough` was made in haste. Asking again with `full` takes as long as it needs. */
 export interface DataSource {
@@ -147,7 +154,7 @@ export interface DataSource {
   /** Starts the analysis, and answers at once. */
   analysis(run: number): Promise<Analysed>;
   /** Null until the analysis is done. */
-  criticalPath(run: number): Promise<CriticalPath | null>;
+  criticalPath(query: PathQuery): Promise<CriticalPath | null>;
   /** Each rank's first call that ends after this instant, or else its last. Null if it has none. */
   callsAt(run: number, ranks: RankSet, time: number): Promise<(CallDetails | null)[]>;
   call(run: number, id: CallId, matched: boolean): Promise<CallDetails | null>;

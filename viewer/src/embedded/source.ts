@@ -4,6 +4,7 @@ import {
   type Analysed,
   type CriticalPath,
   type DataSource,
+  type PathQuery,
   type RunInfo,
 } from "../data/source";
 import type { Platform } from "../data/summary";
@@ -11,7 +12,7 @@ import { CallTable, type CallTableSize } from "./call_table";
 import { DetailedRun } from "./detailed_run";
 import { OverviewRun, type Overview } from "./overview_run";
 
-type Entry = { info: RunInfo; platform: Platform; analysis: Analysed; criticalPath: CriticalPath } & (
+type Entry = { info: RunInfo; platform: Platform; analysis: Analysed } & (
   { callTable: CallTableSize; overview?: undefined } | { overview: Overview }
 );
 
@@ -40,16 +41,33 @@ async function load(entry: Entry, index: number): Promise<DetailedRun | Overview
   return new DetailedRun(new CallTable(bytes, entry.info.ranks, entry.callTable));
 }
 
+async function loadPath(index: number): Promise<CriticalPath> {
+  return JSON.parse(new TextDecoder().decode(await inflate(takeText(`path-${index}`)))) as CriticalPath;
+}
+
+function pathIn({ stretches, merged }: CriticalPath, query: PathQuery): CriticalPath {
+  const columnOf = (time: number) =>
+    Math.floor(((time - query.from) * query.columns) / (query.to - query.from));
+  const inView = stretches.filter(([, from, to]) => to >= query.from && from <= query.to);
+  const first = inView.filter(([, , to], at) => at === 0 || columnOf(to) !== columnOf(inView[at - 1][2]));
+  return { stretches: first, merged };
+}
+
 export async function openEmbeddedSource(): Promise<DataSource> {
   const entries = JSON.parse(takeText("runs")) as Entry[];
   const runs = await Promise.all(entries.map(load));
+  const paths: (Promise<CriticalPath> | undefined)[] = [];
   return {
     runs: entries.map(({ info, overview }) => ({ ...info, omission: overview?.omission })),
     picture: (query) => Promise.resolve(runs[query.run].picture(query)),
     summary: (query) => Promise.resolve(runs[query.run].summary(query)),
     platform: (run) => Promise.resolve(entries[run].platform),
     analysis: (run) => Promise.resolve(entries[run].analysis),
-    criticalPath: (run) => Promise.resolve(entries[run].criticalPath),
+    async criticalPath(query) {
+      const { failure } = entries[query.run].analysis;
+      if (failure !== null) throw new Error(failure);
+      return pathIn(await (paths[query.run] ??= loadPath(query.run)), query);
+    },
     callsAt: (run, ranks, time) => Promise.resolve(ranks.list().map((rank) => runs[run].callAt(rank, time))),
     call: (run, id, matched) => Promise.resolve(runs[run].call(id, matched)),
   };

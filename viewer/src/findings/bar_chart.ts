@@ -1,7 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import type { BarChart } from "./findings";
 import { spell, spellTick } from "./spell";
-import { below, frame, lookOf, rowLabels, tipStyle } from "./style";
+import { below, colourOfPart, frame, rowLabels, tipStyle } from "./style";
 
 interface Piece {
   row: number;
@@ -36,7 +36,7 @@ export function plotBars({ length, parts, bars }: BarChart, width: number): Plot
     color: { type: "identity" },
     marks: [
       Plot.axisY(axis),
-      Plot.barX(pieces, { ...stacked, fill: ({ part }: Piece) => lookOf(part).colour }),
+      Plot.barX(pieces, { ...stacked, fill: ({ part }: Piece) => colourOfPart(parts, part) }),
       Plot.ruleX([0], { stroke: "var(--faint)" }),
       Plot.tip(pieces, Plot.pointerY(Plot.stackX({ ...tipStyle, ...stacked, title: describe }))),
     ],

@@ -5,7 +5,7 @@ import { plotBars } from "./bar_chart";
 import type { Chart, LineChart } from "./findings";
 import { plotHeat } from "./heat_map";
 import { plotLines, seriesNames } from "./line_chart";
-import { lookOf } from "./style";
+import { colourOfPart, lookOf } from "./style";
 
 function optionsOf(chart: Chart, width: number): Plot.PlotOptions {
   switch (chart.kind) {
@@ -65,7 +65,7 @@ function Key({ chart }: { chart: Chart }) {
           {chart.kind === "lineChart" ? (
             <Drawing of={chart} draw={() => sampleOf(chart, name, index)} />
           ) : (
-            <i style={{ background: lookOf(index).colour }} />
+            <i style={{ background: colourOfPart(names, index) }} />
           )}
           {name}
         </li>

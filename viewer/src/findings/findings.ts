@@ -63,6 +63,8 @@ export interface HeatMap {
   columns: string[];
   rows: string[];
   values: (number | null)[];
+  /** For amounts, which should look alike when they are nearly equal. Not on a logarithmic scale. */
+  fromZero?: boolean;
 }
 
 export type Chart = LineChart | BarChart | HeatMap;

@@ -17,7 +17,7 @@ export function plotHeat(map: HeatMap, width: number): Plot.PlotOptions {
   );
   const values = cells.map(({ value }) => value).sort((a, b) => a - b);
   const logarithmic = map.value.logarithmic && values.some((value) => value > 0);
-  const least = (logarithmic ? values.find((value) => value > 0) : values.at(0)) ?? 0;
+  const least = (logarithmic ? values.find((value) => value > 0) : map.fromZero ? 0 : values.at(0)) ?? 0;
   const greatest = values.at(-1) ?? 0;
   const middle = logarithmic ? Math.sqrt(least * greatest) : (least + greatest) / 2;
 

@@ -9,6 +9,19 @@ export function lookOf(series: number): { colour: string; symbol: (typeof symbol
   return { colour: `var(--series-${series % colours})`, symbol: symbols[series % symbols.length] };
 }
 
+const timelineColours = new Map([
+  ["Computing", "--computing"],
+  ["Communicating", "--message"],
+  ["Waiting", "--waiting"],
+  ["I/O", "--io"],
+]);
+
+/** Bars that split a run's time have the timeline's colours, so that one colour never means two things. */
+export function colourOfPart(parts: string[], part: number): string {
+  const timed = parts.length > 1 && parts.every((name) => timelineColours.has(name));
+  return timed ? `var(${timelineColours.get(parts[part]) ?? ""})` : lookOf(part).colour;
+}
+
 const fontSize = 11;
 
 export function widthOf(labels: string[]): number {

@@ -36,7 +36,12 @@ export function AnalysisTab({
         </button>
       </header>
       {findings && <FindingsView findings={findings} />}
-      {failure !== null && <p role="alert">{failure}</p>}
+      {findings && (
+        <p class="faint">
+          <code>foresim analyze</code> also simulates what would help, and can look at one region or time.
+        </p>
+      )}
+      {failure !== null && <p role="alert">This run cannot be analysed: {failure}.</p>}
       {!findings && failure === null && (
         <p>
           <label>

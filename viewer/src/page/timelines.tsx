@@ -89,6 +89,12 @@ export function Timelines({ source, choices, choose, palette }: Props) {
     ...{ source, views, view, changeView, playhead },
     setPlayhead: (moved) => choose({ playhead: moved }),
   });
+  // At the selected call if that is on the screen, or else at the window's start.
+  const beginStepping = () => {
+    const { from, to } = views.windows(view)[run];
+    const selected = selection?.calls[run]?.from ?? from;
+    stepping.begin(run, selected > from && selected < to ? selected : from);
+  };
   const playheadShare = playhead && views.shareOf(view, playhead.run, playhead.time);
 
   useKeys((key) => {
@@ -103,7 +109,7 @@ export function Timelines({ source, choices, choose, palette }: Props) {
     if (key === "escape") choose(picked ? { picked: null } : { chosenRank: null });
     else if (key === "f") focus();
     else if (key === "," || key === ".") alongRank(key === "," ? -1 : 1);
-    else if (key === "n" && !playhead) stepping.begin(run);
+    else if (key === "n" && !playhead) beginStepping();
     else if (playhead && (key === "n" || key === "p")) stepping.step(key === "n");
     else if (playhead && key === " ") stepping.togglePlay();
     else if (moved(view)) changeView((old) => moved(old) ?? old);
@@ -125,7 +131,7 @@ export function Timelines({ source, choices, choose, palette }: Props) {
         <Toolbar
           {...{ ...shared, choices, choose }}
           severalRuns={drawn.length > 1}
-          onStep={() => (playhead ? stepping.finish() : stepping.begin(run))}
+          onStep={() => (playhead ? stepping.finish() : beginStepping())}
           onSave={(format) =>
             void saveView(
               format,

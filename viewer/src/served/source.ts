@@ -51,7 +51,7 @@ export async function openServedSource(): Promise<DataSource> {
     summary: (query, full) => json(about(query.run, "summary", { ...query }, full)),
     platform: (run) => json(about(run, "platform", {})),
     analysis: (run) => json(about(run, "analysis", {})),
-    criticalPath: (run) => json(about(run, "critical-path", {})),
+    criticalPath: (query) => json(about(query.run, "critical-path", query)),
     callsAt: (run, ranks, time) => json(about(run, "calls-at", { ranks, time })),
     call: (run, { rank, index }, matched) =>
       rank < entries[run].info.ranks && index >= 0

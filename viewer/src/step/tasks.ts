@@ -72,6 +72,8 @@ export async function stepBack(source: DataSource, run: number, moment: Moment):
   const tasks = withTask(moment.tasks, task, { call, phase: entered ? "before" : "inside" });
   // Where the step forth from here had started, or else just before the run.
   const earlier = lastTime(latest(tasks));
-  const time = Number.isFinite(earlier) ? earlier : Math.min(...tasks.map((each) => each.call.gap.from)) - 0.5;
+  const time = Number.isFinite(earlier)
+    ? earlier
+    : Math.min(...tasks.map((each) => each.call.gap.from)) - 0.5;
   return { time, tasks, event: { call, entered, undone: true } };
 }

@@ -105,9 +105,9 @@ export function useStepping(surroundings: Surroundings) {
     setSpeed,
     step,
     seek,
-    /** Starts just before the window, so that the events at its very edge are still to come. */
-    begin(chosen: number) {
-      setPlayhead({ run: chosen, time: views.timeAt(view, chosen, 0) - 0.5 });
+    /** Starts just before `time`, so that its own events are still to come. */
+    begin(chosen: number, time: number) {
+      setPlayhead({ run: chosen, time: time - 0.5 });
     },
     rewind: () => seek(-0.5),
     /** Keeps the playhead's place on the screen. */

@@ -21,15 +21,14 @@ export function Matrix(summarised: Summarised) {
     const positive = values.flatMap((value) => value || []);
     const logarithmic = Math.max(...positive) > 100 * Math.min(...positive);
     return {
-      ...{
-        kind: "heatMap",
-        caption: "",
-        xLabel: "To rank",
-        yLabel: "From rank",
-        columns: names,
-        rows: names,
-        values,
-      },
+      kind: "heatMap",
+      caption: "",
+      xLabel: "To rank",
+      yLabel: "From rank",
+      columns: names,
+      rows: names,
+      values,
+      fromZero: true,
       value:
         measure === "bytes"
           ? { label: "Bytes", unit: "bytes", logarithmic }

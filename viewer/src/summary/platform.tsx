@@ -8,6 +8,8 @@ import { useWidth } from "../timeline/use_width";
 type Vertex = Platform["vertices"][number];
 
 const listedLoads = 6;
+// The colours reach at least this far, so that the busiest link of an idle network does not look hot.
+const leastScale = 0.1;
 const busHeight = 0.3;
 
 function colourOf(share: number): string {
@@ -76,7 +78,9 @@ function Network({
           return (
             <path
               d={layout === "bus" ? busCourse() : course(from, to)}
-              style={{ stroke: link.bytes > 0 ? colourOf(share) : "var(--rule)" }}
+              style={{
+                stroke: link.bytes > 0 ? colourOf(link.load / Math.max(busiest, leastScale)) : "var(--rule)",
+              }}
               stroke-width={link.bytes > 0 ? (few ? 2 + 2 * share : 1 + share) : 1}
             >
               <title>{`${name}: ${describeLoad(link)}${merged}`}</title>
@@ -149,7 +153,7 @@ export function PlatformCard({ platform }: { platform: Platform }) {
           <p class="scale faint">
             {busiest > 0 && (
               <span>
-                Link busy 0% <i /> {formatShare(busiest)}
+                Link busy 0% <i /> {formatShare(Math.max(busiest, leastScale))}
               </span>
             )}
             {layout !== "bus" && <span>Each direction keeps to its right</span>}

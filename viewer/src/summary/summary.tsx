@@ -6,6 +6,7 @@ import type { RangeSummary, SummaryQuery } from "../data/summary";
 import { useAnswer } from "../data/use_answer";
 import { formatCount, formatInstant, formatShare } from "../format";
 import { RunChoice } from "../page/run_choice";
+import { clamp } from "../timeline/view";
 import { Matrix, Sizes } from "./messages";
 import { PlatformCard } from "./platform";
 import "./summary.css";
@@ -55,7 +56,9 @@ export function Summary({ source, drawn, query: wanted, onChooseRun }: Props) {
     [value, platform],
   );
 
-  const span = `${formatInstant(Math.round(query.from))} to ${formatInstant(Math.round(query.to))}`;
+  const span = [query.from, query.to]
+    .map((time) => formatInstant(Math.round(clamp(time, info.extent.from, info.extent.to))))
+    .join(" to ");
   return (
     <section class={busy ? "summary stale" : "summary"} aria-label="Summary">
       <header class="section">

@@ -93,7 +93,11 @@ export function Functions({ query, summary: { functions } }: Summarised) {
             {functions.map(({ name, activity, calls, time, waiting }) => (
               <tr>
                 <td title={name}>{name}</td>
-                <td>{formatCount(Math.round(calls))}</td>
+                {calls > 0 ? (
+                  <td>{formatCount(Math.round(calls))}</td>
+                ) : (
+                  <td title="It began before this time">–</td>
+                )}
                 <td>{formatTime(time / query.ranks.size)}</td>
                 <td class="bar" title={`Of it waiting: ${formatTime(waiting / query.ranks.size)}`}>
                   <div>

@@ -133,14 +133,14 @@ class Marks {
     return [`${start}L${point(x1 - dx / 2, y1 - dy / 2)}`, `M${point(x1, y1)}L${barb(0.4)}L${barb(-0.4)}z`];
   }
 
-  /** Under each stretch, and across to the next. Of stretches that end in one pixel, only the first. */
+  /** Under each stretch, and across to the next unless those lines would hide the rows. */
   criticalPath(path: CriticalPath): Shape[] {
     const { rows, query } = this.scene;
     const lower = rows.fitsText ? rows.rowHeight / 2 - 4 : 0;
     const along: string[] = [];
     const across: string[] = [];
     let last: { x: number; y: number } | undefined;
-    for (const [rank, from, to] of path) {
+    for (const [rank, from, to] of path.stretches) {
       if (to < query.from || from > query.to) continue;
       const shown = rows.ranks.has(rank);
       const [left, right, y] = [
@@ -148,14 +148,13 @@ class Marks {
         this.visibleX(to),
         rows.middle(rank) + (shown ? lower : 0),
       ];
-      if (last && Math.floor(right) === Math.floor(last.x)) continue;
       if (last && last.y !== y) across.push(`M${point(last.x, last.y)}L${point(left, y)}`);
       if (shown) along.push(`M${point(Math.min(left, right - 1), y)}L${point(right, y)}`);
       last = { x: right, y };
     }
     const crowded = across.length > this.scene.width / 8;
     return [
-      { path: across.join(""), stroke: this.palette.path, width: 1.25, alpha: crowded ? 0.2 : 0.9 },
+      { path: crowded ? "" : across.join(""), stroke: this.palette.path, width: 1.25, alpha: 0.9 },
       { path: along.join(""), stroke: this.palette.background, width: 5.5 },
       { path: along.join(""), stroke: this.palette.path, width: 3.5 },
     ];

@@ -126,7 +126,9 @@ export function Timeline(props: Props) {
     async (full): Promise<Scene> => ({ query, picture: await source.picture(query, full), rows, width }),
     { isRough: (answer) => answer.picture.rough },
   );
-  const critical = useAnswer(source, props.criticalPath ? run : null, () => source.criticalPath(run), {
+  const pathQuery = { run, ...shown, columns: width };
+  const wantsPath = props.criticalPath && width > 0;
+  const critical = useAnswer(source, wantsPath ? pathQuery : null, () => source.criticalPath(pathQuery), {
     isRough: (answer) => answer === null,
   });
   const path = critical.value;
@@ -177,13 +179,19 @@ export function Timeline(props: Props) {
   const future = playhead !== null && playhead <= 1 && (
     <div class="future" style={{ left: Math.max(playhead * width, -2) }} />
   );
-  const findingPath = props.criticalPath && path === null;
+  const findingPath = wantsPath && path === null && critical.error === null;
   const notes = [
-    ...(findingPath ? [critical.error ?? "finding the critical path"] : []),
+    ...(findingPath ? ["finding the critical path"] : []),
+    ...(critical.error === null ? [] : [`no critical path: ${critical.error}`]),
+    ...(path?.merged ? ["critical path simplified"] : []),
     ...(scene ? remarks(info, scene) : []),
   ];
   return (
-    <section class="timeline" aria-label={info.label} aria-busy={busy || width === 0}>
+    <section
+      class="timeline"
+      aria-label={info.label}
+      aria-busy={busy || critical.busy || findingPath || width === 0}
+    >
       <header>
         <h2>{info.label}</h2>
         <span>{formatTime(info.runtime)}</span>
