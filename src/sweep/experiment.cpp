@@ -87,9 +87,14 @@ std::string Experiment::identify(std::size_t point, std::map<std::string, std::s
     if (grid_.axes()[axis].key != model_key) varied.push_back(grid_.describe(point, std::array{axis}));
   }
   std::ranges::sort(varied);
+  // All are named, so that a new option does not compile until it is part of the identity.
+  const auto& [model, live_wildcards, exact] = options;
   std::vector<std::string> all{trace_at(point).fingerprint,
-                               platforms_[grid_.position(point, Grid::platform_axis)].text, maps.at(map),
-                               options.model, options.live_wildcards ? "live" : "recorded"};
+                               platforms_[grid_.position(point, Grid::platform_axis)].text,
+                               maps.at(map),
+                               model,
+                               live_wildcards ? "live" : "recorded",
+                               exact ? "exact" : "bounded"};
   all.insert(all.end(), overrides_.begin(), overrides_.end());
   all.insert(all.end(), varied.begin(), varied.end());
   return fingerprint_of(all);

@@ -182,7 +182,7 @@ def test_only_changed_inputs_are_simulated_again(foresim):
     assert redone(*seeds, *latencies) == 4
     assert redone(*latencies, *seeds) == 0
     assert redone(*latencies, "--vary", "seed=1..3") == 2
-    for option in [["--set", "nodes.speed=2"], ["--model", "latency"], ["--live-wildcards"]]:
+    for option in [["--set", "nodes.speed=2"], ["--model", "latency"], ["--live-wildcards"], ["--exact"]]:
         assert redone(*seeds, *latencies, *option) == 4
     ranks.write_text("".join(f"{rank // 2}\n" for rank in range(16)))
     assert redone(*seeds, *latencies) == 4
