@@ -11,3 +11,4 @@ import "./navigation";
 import "./selection";
 import "./stepping";
 import "./summaries";
+import "./workbench";

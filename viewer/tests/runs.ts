@@ -34,10 +34,14 @@ export function foresim(...words: string[]): string {
 }
 
 /** Starts foresim view. */
-export async function serve(...traces: string[]) {
+export function serve(...traces: string[]) {
+  return serveIn(folder, ...traces);
+}
+
+export async function serveIn(cwd: string, ...traces: string[]) {
   const words = ["view", "--no-browser", ...traces];
   const view = spawn(join(build, "bin", "foresim"), words, {
-    cwd: folder,
+    cwd,
     stdio: ["ignore", "pipe", "ignore"],
   });
   const ended = event(view, "exit");

@@ -42,7 +42,7 @@ describe("the workbench", () => {
 
       await page.getByLabel("Processes").fill("3");
       // Typed, since the timeline's shortcuts are letters too.
-      await page.getByLabel("Arguments").pressSequentially("'noisy image.ppm' swept.ppm");
+      await page.getByLabel("Arguments").pressSequentially("'noisy image.ppm' swept.ppm 3");
       await press(page, "Run");
       await reach(stage(page, "Run"), "Done");
       assert.equal(readFileSync(join(folder, "swept.ppm"), "latin1").slice(0, 2), "P6");
@@ -137,7 +137,7 @@ describe("the workbench", () => {
       assert.equal(await lab.getByLabel("Bandwidth").inputValue(), "1GB/s");
       await lab.getByLabel("Topology").selectOption("torus");
       await lab.getByLabel("Shape").fill("2x8");
-      await lab.getByText("torus 2x8").waitFor();
+      await lab.getByText("torus of 2x8").waitFor();
       await lab.getByLabel("Name").fill("my torus");
       await press(lab, "Save as a file");
       await lab.getByText("Saved as").waitFor();
@@ -145,6 +145,10 @@ describe("the workbench", () => {
 
       await press(page, "Simulate");
       await stage(page, "Look").getByRole("checkbox", { name: "halo-on-my-torus" }).waitFor();
+      // Unticked in the timeline, the second run must not hide the one that later takes its place.
+      await press(page, "Compare the timelines");
+      await page.getByRole("checkbox", { name: "infiniband-hdr" }).uncheck();
+      await page.getByRole("tab", { name: "Workbench" }).click();
       await stage(page, "Look").getByRole("checkbox", { name: "infiniband-hdr" }).click();
       await stage(page, "Look").getByRole("checkbox", { checked: false }).waitFor();
       await press(page, "Compare the timelines");

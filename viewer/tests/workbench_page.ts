@@ -1,14 +1,12 @@
 // foresim view in a folder of its own, and its page in Chromium by way of a tunnel with another port.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync } from "node:fs";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import type { Page } from "playwright-core";
 import { openBrowser } from "./report_page";
-import { examples, folder } from "./runs";
+import { folder, serveIn } from "./runs";
 
 /** Forwards a port as ssh -L does. */
 class Tunnel {
@@ -45,16 +43,14 @@ export async function withWorkbench(
 ): Promise<void> {
   const home = mkdtempSync(join(folder, "work-"));
   fill(home);
-  const program = join(examples, "..", "..", "bin", "foresim");
-  const view = spawn(program, ["view", "--no-browser"], { cwd: home, stdio: ["ignore", "pipe", "ignore"] });
-  const [line] = (await once(createInterface(view.stdout), "line")) as [string];
-  const address = new URL(line);
+  const server = await serveIn(home);
+  const address = new URL(server.address);
   const tunnel = new Tunnel(Number(address.port));
   await once(tunnel.server.listen(0, "127.0.0.1"), "listening");
   address.port = String((tunnel.server.address() as AddressInfo).port);
 
   const page = await (await openBrowser()).newPage({ viewport: { width: 1200, height: 1000 } });
-  page.setDefaultTimeout(90_000);
+  page.setDefaultTimeout(45_000);
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("request", (request) => request.url().startsWith(address.href) || faults.push(request.url()));
@@ -66,7 +62,6 @@ export async function withWorkbench(
     await page.close();
     tunnel.cut();
     tunnel.server.close();
-    view.kill("SIGINT");
-    await once(view, "exit");
+    await server.stop();
   }
 }

@@ -75,8 +75,8 @@ std::string PlatformForm::check(int ranks) const {
   const std::size_t used = platform::lay_out(described, ranks).nodes.size();
   const platform::NodeId nodes = platform::fixed_node_count(described).value_or(used);
   const auto shape = platform::make_shape_with_servers(described, nodes);
-  return fmt::format("{} on a {} with {} and {}", counted(ranks, "rank", "ranks"), shape->description(),
-                     counted(nodes, "node", "nodes"), counted(shape->switch_count(), "switch", "switches"));
+  return fmt::format("{} on {} and {} ({})", counted(ranks, "rank", "ranks"), counted(nodes, "node", "nodes"),
+                     counted(shape->switch_count(), "switch", "switches"), shape->description());
 }
 
 std::vector<std::string> PlatformForm::options() const {

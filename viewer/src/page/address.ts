@@ -1,5 +1,5 @@
 // All that the reader has chosen. The address holds it after "#", so a reload or a copied link shows the same.
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Playhead } from "../step/use_stepping";
 import type { View } from "../timeline/view";
 import type { Picked } from "./selection";
@@ -82,8 +82,15 @@ function read(hash: string): Choices {
   };
 }
 
-export function useAddress(): [Choices, Choose] {
+/** Choices name runs by their places in `labels`, so they start afresh when a run leaves its place. */
+export function useAddress(labels: string[]): [Choices, Choose] {
   const [choices, setChoices] = useState(() => read(location.hash));
+  const earlier = useRef(labels);
+  useLayoutEffect(() => {
+    const moved = earlier.current.some((label, run) => label !== labels[run]);
+    if (moved) setChoices(({ tab }) => ({ ...read(""), tab }));
+    earlier.current = labels;
+  });
   useLayoutEffect(() => {
     const follow = () => setChoices(read(location.hash));
     addEventListener("hashchange", follow);

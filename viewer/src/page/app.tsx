@@ -15,7 +15,7 @@ interface Props {
 
 export function App({ source, workbench }: Props) {
   const { runs } = source;
-  const [choices, choose] = useAddress();
+  const [choices, choose] = useAddress(runs.map(({ label }) => label));
   const { dark, setDark, palette } = useTheme();
   const tabs = [...(runs.length > 0 ? ["Timeline", "Analysis"] : []), ...(workbench ? ["Workbench"] : [])];
   const tab = tabs.find((name) => name.toLowerCase() === choices.tab) ?? tabs.at(0);
