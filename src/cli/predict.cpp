@@ -5,10 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/output_folder.hpp"
 #include "cli/results.hpp"
 #include "cli/simulation_arguments.hpp"
-#include "collect/record_job.hpp"
-#include "errors/input_error.hpp"
 #include "units/format.hpp"
 #include "web/report.hpp"
 
@@ -17,37 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The folder for the results. If we made it and nothing came of the command, it goes again.
-class OutputFolder {
- public:
-  explicit OutputFolder(fs::path path) : path_(std::move(path)) {
-    std::error_code error;
-    made_ = fs::create_directories(path_, error);
-    if (error) throw InputError("{}: cannot make this folder: {}", path_.string(), error.message());
-  }
-  OutputFolder(const OutputFolder&) = delete;
-  OutputFolder& operator=(const OutputFolder&) = delete;
-
-  ~OutputFolder() {
-    std::error_code not_empty;
-    if (made_) fs::remove(path_, not_empty);
-  }
-
-  fs::path trace(const std::string& label) const { return path_ / (label + ".fsim"); }
-
-  fs::path unused_trace(const std::string& label) const {
-    int number = 1;
-    while (fs::exists(trace(fmt::format("{}-{}", label, number)))) ++number;
-    return trace(fmt::format("{}-{}", label, number));
-  }
-
- private:
-  fs::path path_;
-  bool made_ = false;
-};
-
 // The recorded run and the predicted ones, under the names that they have until all has gone well.
-class Study {
+class PredictedRuns {
  public:
   void add(const std::string& name, const fs::path& trace) {
     std::string label = name;
@@ -66,8 +36,8 @@ class Study {
     add(platform.name, file.path());
   }
 
-  void keep_traces(const OutputFolder& folder) const {
-    for (std::size_t i = 0; i < runs_.size(); ++i) fs::rename(drafts_[i], folder.trace(runs_[i].label));
+  void keep_traces(OutputFolder& folder) const {
+    for (std::size_t i = 0; i < runs_.size(); ++i) folder.keep(drafts_[i], runs_[i].label);
   }
 
   const std::vector<web::Run>& runs() const { return runs_; }
@@ -118,11 +88,7 @@ class Predict final : public Command {
     arguments.add("-p,--platform", "PLATFORM", &platforms_,
                   "A preset's name or a platform file; repeat it to compare several", Need::required);
     simulation_.declare(arguments);
-    arguments.add("-o,--output", "DIR", &output_,
-                  "The folder for the traces and report.html (default: foresim-out)", Need::optional);
-    arguments.add("--json", "", &json_, "Print the table as JSON, and the job's output on standard error",
-                  Need::optional);
-    arguments.job(job_);
+    job_.declare(arguments);
   }
 
   int run() override {
@@ -130,53 +96,29 @@ class Predict final : public Command {
     std::vector<platform::Platform> platforms;
     platforms.reserve(platforms_.size());
     for (const std::string& name : platforms_) platforms.push_back(simulation_.load_platform(name));
-    const OutputFolder folder(output_);
-    StagedFile report(report_path());
+    OutputFolder folder(job_);
+    StagedFile report(folder.report());
 
-    // Earlier results stay until the new ones are whole, and a recording is kept whatever follows it.
-    const fs::path recording = folder.unused_trace("recording");
-    record(recording);
-    Study study;
-    web::ReportNotes notes;
-    try {
-      study.add("recorded", recording);
-      for (const platform::Platform& platform : platforms)
-        study.predict(platform, simulation_.options, output_);
-      notes = web::write_report(study.runs(), report);
-    } catch (const std::exception&) {
-      fmt::print(stderr, "foresim: the recording is kept as {}, for foresim simulate\n", recording.string());
-      throw;
-    }
-    study.keep_traces(folder);
+    PredictedRuns predicted;
+    predicted.add("recorded", folder.record(job_.job));
+    for (const platform::Platform& platform : platforms)
+      predicted.predict(platform, simulation_.options, job_.output);
+    const web::ReportNotes notes = web::write_report(predicted.runs(), report);
+    predicted.keep_traces(folder);
 
-    std::vector<std::string> warnings = study.warnings();
+    std::vector<std::string> warnings = predicted.warnings();
     warnings.insert(warnings.end(), notes.omissions.begin(), notes.omissions.end());
     print_warnings(warnings);
-    print_results(study.runs(), folder, warnings);
+    print_results(predicted.runs(), folder, warnings);
     return 0;
   }
 
  private:
-  std::string report_path() const { return fs::path(output_) / "report.html"; }
-
-  void record(const fs::path& recording) const {
-    const collect::Recording job = collect::record_job(
-        job_, recording, json_ ? collect::JobOutput::standard_error : collect::JobOutput::standard_output);
-    if (!job.trace) throw std::runtime_error(job.failure);
-    if (job.status != 0 || !job.trace->summary.complete) {
-      throw std::runtime_error(
-          fmt::format("the job or its recording did not finish (status {}), so nothing is predicted; to see "
-                      "how far it came: "
-                      "foresim info {}",
-                      job.status, recording.string()));
-    }
-  }
-
   void print_results(const std::vector<web::Run>& runs, const OutputFolder& folder,
                      const std::vector<std::string>& warnings) const {
-    if (!json_) {
+    if (!job_.json) {
       print_table(runs);
-      fmt::print("The timelines are in {}\n", report_path());
+      fmt::print("The timelines are in {}\n", folder.report().string());
       return;
     }
     Json list = Json::array();
@@ -187,15 +129,13 @@ class Predict final : public Command {
     }
     print_json({{"ranks", runs.front().trace->definitions().ranks},
                 {"runs", list},
-                {"report", report_path()},
+                {"report", folder.report().string()},
                 {"warnings", warnings}});
   }
 
   std::vector<std::string> platforms_;
   SimulationArguments simulation_;
-  std::string output_ = "foresim-out";
-  bool json_ = false;
-  std::vector<std::string> job_;
+  JobArguments job_;
 };
 
 const Registration<Predict> predict_registration{

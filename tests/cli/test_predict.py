@@ -73,9 +73,13 @@ def test_bad_input_is_named_and_earlier_results_stay(foresim, arguments, status,
     assert not (foresim.folder / "ran").exists()
 
 
-def test_a_failure_leaves_no_new_folder(foresim):
-    foresim.run("predict", "-p", "ideal", "--", "false", status=1)
-    assert list(foresim.folder.iterdir()) == []
+@pytest.mark.parametrize(
+    "output, status", [("out", 1), ("a/b/c", 1), ("old/b/c/", 1), ("a/../b", 1), ("a/" + "b" * 300, 2)]
+)
+def test_a_failure_leaves_no_new_folder(foresim, output, status):
+    (foresim.folder / "old").mkdir()
+    foresim.run("predict", "-p", "ideal", "-o", output, "--", "false", status=status)
+    assert list(foresim.folder.rglob("*")) == [foresim.folder / "old"]
 
 
 def test_a_job_that_does_not_fit_keeps_its_recording_and_the_earlier_results(foresim, laplace):
