@@ -22,6 +22,7 @@ target_link_libraries(foresim PRIVATE
   foresim_generate
   foresim_platform
   foresim_server
+  foresim_scaling
   foresim_sim
   foresim_sweep
   foresim_trace

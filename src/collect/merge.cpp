@@ -55,6 +55,7 @@ class MergedParts final : public trace::Source {
   void describe_processes(const std::optional<Launch>& launch) {
     const record::PartHeader& first = present_.front()->header();
     definitions_.properties["command"] = launch ? launch->command : text_of(first.command);
+    definitions_.properties["program"] = text_of(first.command);
     definitions_.properties["mpi_library"] = text_of(first.library);
     definitions_.processes.resize(ranks_.size());
     std::map<std::string, std::uint32_t> hosts;

@@ -1,0 +1,105 @@
+#include "cli/scaling_arguments.hpp"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "errors/input_error.hpp"
+#include "errors/suggestion.hpp"
+#include "units/parse.hpp"
+
+namespace foresim::cli {
+namespace {
+
+constexpr std::size_t longest_list = 1000;
+constexpr double largest_size = 1e30;
+
+}  // namespace
+
+std::vector<std::string> split_list(const std::string& text) {
+  return absl::StrSplit(text, absl::ByAnyChar(",; \t\r\n"), absl::SkipEmpty());
+}
+
+std::vector<double> parse_sizes(const char* option, const std::string& text) {
+  std::vector<double> numbers;
+  for (const std::string& word : split_list(text)) {
+    if (word.size() == 3 && word[0] == '0' && word[1] != '.')
+      throw InputError(R"({}: a comma parts two numbers, so "{}" has "{}"; write thousands as 1000)", option,
+                       text, word);
+    double& number = numbers.emplace_back();
+    if (!absl::SimpleAtod(word, &number) || !(number > 0 && number <= largest_size))
+      throw InputError(R"({}: "{}" is not a number above 0 and up to {}; give a list such as 2,4,8)", option,
+                       word, largest_size);
+  }
+  if (numbers.size() > longest_list) throw InputError("{} takes at most {} numbers", option, longest_list);
+  return numbers;
+}
+
+std::vector<double> parse_counts(const char* option, const std::string& text) {
+  std::vector<double> counts = rising_and_distinct(parse_sizes(option, text));
+  for (const double count : counts) {
+    if (count != std::floor(count) || count > trace::max_ranks)
+      throw InputError("{}: {} is not a whole number of ranks from 1 to {}", option, count, trace::max_ranks);
+  }
+  return counts;
+}
+
+std::vector<double> rising_and_distinct(std::vector<double> numbers) {
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  return numbers;
+}
+
+void EfficiencyArgument::declare(Arguments& arguments) {
+  arguments.add("--efficiency", "FRACTION", &fraction,
+                "The efficiency that the isoefficiency keeps (default: 0.8)", Need::optional);
+}
+
+double EfficiencyArgument::value() const {
+  const double wanted = fraction.value_or(scaling::Questions{}.efficiency);
+  if (!(wanted > 0 && wanted < 1))
+    throw InputError("--efficiency takes a fraction between 0 and 1, such as 0.8");
+  return wanted;
+}
+
+void QuestionArguments::declare(Arguments& arguments) {
+  arguments.add("--predict-ranks", "N,N,...", &ranks,
+                "The counts to predict (default: 2, 4 and 8 times the most that ran)", Need::optional);
+  arguments.add("--predict-sizes", "N,N,...", &sizes,
+                "Problem sizes to predict, from runs at three sizes or more", Need::optional);
+  arguments.add("--scaling", "KIND", &kind,
+                "strong or weak; by default it is judged from each rank's computing", Need::optional);
+  efficiency.declare(arguments);
+}
+
+scaling::Questions QuestionArguments::questions() const {
+  scaling::Questions asked{.ranks = parse_counts("--predict-ranks", ranks),
+                           .sizes = rising_and_distinct(parse_sizes("--predict-sizes", sizes)),
+                           .efficiency = efficiency.value()};
+  if (kind.empty()) return asked;
+  const std::string name = lower_case(kind);
+  if (name != "strong" && name != "weak")
+    throw InputError(R"(--scaling: unknown kind "{}"; {})", kind, suggest(name, {"strong", "weak"}));
+  asked.scaling = name == "weak" ? scaling::Scaling::weak : scaling::Scaling::strong;
+  return asked;
+}
+
+void PageArgument::declare(Arguments& arguments) {
+  arguments.add("-o,--output", "FILE.html", &path, "Also write the result as a page, with charts",
+                Need::optional);
+}
+
+std::unique_ptr<StagedFile> PageArgument::open(const std::vector<std::string>& traces,
+                                               const std::vector<std::string>& platforms) const {
+  if (path.empty()) return nullptr;
+  refuse_to_overwrite(path, traces);
+  refuse_to_overwrite(path, platforms);
+  // As after `-o *.fsim`, where the first trace has become the output.
+  if (path.ends_with(".fsim"))
+    throw InputError("{}: -o writes a page; give it a name such as scaling.html", path);
+  return std::make_unique<StagedFile>(path);
+}
+
+}  // namespace foresim::cli

@@ -1,0 +1,47 @@
+// The arguments that `scale`, `study` and `formula` share.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "files/staged_file.hpp"
+#include "scaling/study.hpp"
+
+namespace foresim::cli {
+
+// Lists such as "2,4,8", which may be empty. Whatever is wrong throws InputError, naming the option.
+std::vector<std::string> split_list(const std::string& text);
+std::vector<double> parse_sizes(const char* option, const std::string& text);   // in the order given
+std::vector<double> parse_counts(const char* option, const std::string& text);  // rising, each once
+
+std::vector<double> rising_and_distinct(std::vector<double> numbers);
+
+struct EfficiencyArgument {
+  std::optional<double> fraction;
+
+  void declare(Arguments& arguments);
+  double value() const;
+};
+
+struct QuestionArguments {
+  std::string ranks;
+  std::string sizes;
+  std::string kind;
+  EfficiencyArgument efficiency;
+
+  void declare(Arguments& arguments);
+  scaling::Questions questions() const;
+};
+
+struct PageArgument {
+  std::string path;
+
+  void declare(Arguments& arguments);
+  // Null if no page is wanted. Throws InputError rather than replace a trace or a platform.
+  std::unique_ptr<StagedFile> open(const std::vector<std::string>& traces,
+                                   const std::vector<std::string>& platforms) const;
+};
+
+}  // namespace foresim::cli

@@ -1,0 +1,47 @@
+#include "scaling/run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+namespace foresim::scaling {
+
+Parts parts_of(const trace::Summary& summary) {
+  const trace::TimeSplit& mean = summary.mean;
+  return {to_seconds(mean.compute), to_seconds(mean.communication), to_seconds(mean.all_waiting()),
+          to_seconds(mean.io)};
+}
+
+std::vector<Run> merge_repeats(std::vector<Run> runs) {
+  std::map<std::string, std::size_t> order;
+  std::map<std::tuple<std::size_t, double, double>, std::vector<Run>> groups;
+  for (Run& run : runs) {
+    const std::size_t platform = order.try_emplace(run.platform, order.size()).first->second;
+    groups[{platform, run.setting().size, run.ranks}].push_back(std::move(run));
+  }
+  std::vector<Run> merged;
+  for (auto& [key, repeats] : groups) {
+    std::ranges::sort(repeats, {}, &Run::runtime);
+    Run& run = merged.emplace_back(repeats[(repeats.size() - 1) / 2]);
+    const Run& other = repeats[repeats.size() / 2];
+    for (std::size_t part = 0; part < run.parts.size(); ++part)
+      run.parts[part] = std::midpoint(run.parts[part], other.parts[part]);
+  }
+  return merged;
+}
+
+std::string why_crowded(std::span<const Run> runs) {
+  constexpr double most_core_wait = 0.1;
+  if (runs.empty()) return {};
+  const auto share = [](const Run& run) { return run.core_wait / run.runtime(); };
+  const Run& worst = *std::ranges::max_element(runs, {}, share);
+  if (share(worst) < most_core_wait) return {};
+  return fmt::format(
+      "at {} ranks {:.0f}% of the time went to waiting for a free core, so these times show a crowded "
+      "machine more than the program; a --platform with a core for each rank gives a cluster's",
+      worst.ranks, 100 * share(worst));
+}
+
+}  // namespace foresim::scaling

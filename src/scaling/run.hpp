@@ -1,0 +1,44 @@
+// One run as a scaling study sees it: where, how large, and where its time went.
+#pragma once
+
+#include <array>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "scaling/law.hpp"
+#include "trace/summary.hpp"
+
+namespace foresim::scaling {
+
+// Seconds, in the order of `part_names`: means over ranks, which add up to the runtime.
+using Parts = std::array<double, 4>;
+
+inline constexpr std::array<const char*, 4> part_names{"Computing", "Communicating", "Waiting", "I/O"};
+
+inline double runtime_of(const Parts& parts) { return std::accumulate(parts.begin(), parts.end(), 0.0); }
+
+struct Run {
+  std::string platform;
+  double ranks = 1;
+  std::optional<double> size;
+  Parts parts{};
+  double core_wait = 0;  // of the waiting
+
+  Setting setting() const { return {ranks, size.value_or(1)}; }
+  double computing() const { return parts.front(); }
+  double runtime() const { return runtime_of(parts); }
+};
+
+Parts parts_of(const trace::Summary& summary);
+
+// One run for each platform, size and count: of repeats, the one with the median runtime, or the mean of the
+// middle two. Platforms keep their order, and within each the runs rise in size and then in ranks.
+std::vector<Run> merge_repeats(std::vector<Run> runs);
+
+// A warning if ranks spent much of any run waiting for a core; otherwise empty.
+std::string why_crowded(std::span<const Run> runs);
+
+}  // namespace foresim::scaling

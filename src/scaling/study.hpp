@@ -1,0 +1,70 @@
+// What runs of one program at several rank counts, on several platforms and problem sizes, say of its
+// scaling.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "scaling/isoefficiency.hpp"
+#include "scaling/model.hpp"
+#include "scaling/speedup.hpp"
+
+namespace foresim::scaling {
+
+struct Questions {
+  std::optional<Scaling> scaling;  // else judged from the computing time
+  std::vector<double> ranks;       // to predict; else 2, 4 and 8 times the most that ran
+  std::vector<double> sizes;       // to predict
+  double efficiency = 0.8;         // for the isoefficiency
+};
+
+// Where more ranks stop paying.
+struct Limit {
+  std::optional<double> ranks;  // none if they still pay at `horizon`
+  double horizon = 1;
+  bool predicted = false;
+};
+
+// One problem on one platform.
+struct Curve {
+  std::optional<double> size;  // none also where the size follows the ranks
+  Scaling scaling = Scaling::strong;
+  std::vector<Run> runs;  // by rising ranks
+  std::optional<SerialFraction> amdahl;
+  std::optional<SerialFraction> gustafson;
+  std::optional<Model> model;
+  std::vector<Prediction> predictions;
+  std::optional<Limit> limit;
+  std::string doubt;  // why there is no model, or why it is not to be trusted
+
+  Speedup speedup_at(double ranks, double seconds) const {
+    return speedup_over({runs.front().ranks, runs.front().runtime()}, {ranks, seconds}, scaling);
+  }
+};
+
+// t(n,p).
+struct Surface {
+  Model model;
+  std::vector<Prediction> predictions;
+  Isoefficiency isoefficiency;
+};
+
+struct PlatformStudy {
+  std::string name;
+  std::vector<Curve> curves;  // by rising size
+  std::optional<Surface> surface;
+};
+
+struct Study {
+  std::vector<PlatformStudy> platforms;
+  std::vector<std::string> warnings;
+};
+
+// Throws InputError when runs in these settings cannot answer the questions; a study asks before it records.
+void check_answerable(std::span<const Setting> settings, const Questions& questions);
+
+Study make_study(std::vector<Run> runs, const Questions& questions);
+
+}  // namespace foresim::scaling
