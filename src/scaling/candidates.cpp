@@ -8,11 +8,11 @@ namespace {
 
 constexpr double common_rarity = 0.5;
 
-// 0 for 1/p, log p and p; a half for the likes of sqrt(p), p log p and p^2; and more for the rest.
+// 0 for 1/p, log p and p; a half for the likes of sqrt(p) and p log p; and more for the rest.
 double rarity(Growth growth) {
   const int sixths = std::abs(growth.sixths);
   double of_power = 1;
-  if (sixths == 3 || sixths == 12) of_power = common_rarity;
+  if (sixths == 3) of_power = common_rarity;
   if (sixths == 0 || sixths == 6) of_power = 0;
   if (growth.logs == 0 || growth == Growth{0, 1}) return of_power;
   return growth == Growth{6, 1} ? common_rarity : of_power + 0.5 * (growth.logs + 1);
@@ -30,6 +30,8 @@ double rarity(const Law& term) {
 }
 
 bool falls(const Law& term) { return term.terms.front().in_ranks.sixths < 0; }
+
+bool levels_off(const Law& term) { return term.terms.size() > 1 && term.terms.front().in_ranks == Growth{}; }
 
 // The constant comes first.
 std::vector<Law> all_terms(bool with_size) {
@@ -66,6 +68,9 @@ Candidates make_candidates(bool with_size) {
       if (both <= 1) all.laws.push_back({{second, first, constant}, both + 3.5, false, alike});
     }
   }
+  for (Candidate& law : all.laws)
+    law.levels_off =
+        std::ranges::any_of(law.terms, [&](std::size_t term) { return levels_off(all.terms[term]); });
   return all;
 }
 

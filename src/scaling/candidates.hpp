@@ -17,6 +17,7 @@ struct Candidate {
   bool textbook = false;  // one common term, alone or with a constant
   // Two terms that both rise or both fall, which noise does not let a fit tell apart.
   bool needs_exact_runs = false;
+  bool levels_off = false;  // it has 1 - 1/p
 };
 
 struct Candidates {

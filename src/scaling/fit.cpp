@@ -18,8 +18,7 @@ constexpr double noise_of_runs = 0.03;
 constexpr double most_residual_of_a_good_fit = 0.05;
 constexpr double penalty_of_complexity = 0.8;
 constexpr double least_rival_weight = 1e-3;  // relative to the best
-constexpr std::size_t fewest_samples_to_be_certain = 6;
-constexpr double reach_of_median = 4;  // times the most ranks that ran
+constexpr double reach_of_median = 4;        // times the most ranks that ran
 
 struct Trial {
   const Candidate* candidate = nullptr;
@@ -74,7 +73,7 @@ class Regression {
   }
 
   // The plausible laws with their weights, the best first.
-  std::vector<Trial> plausible() const {
+  std::vector<Trial> plausible(Nature nature) const {
     const double effective_count = emphasis_.sum() * emphasis_.sum() / emphasis_.squaredNorm();
     const double evidence = std::min(std::max(effective_count, 3.0), static_cast<double>(count_ - 1));
     const auto score = [&](const Trial& trial) {
@@ -83,7 +82,9 @@ class Regression {
     };
     std::vector<Trial> kept;
     for (const Trial& trial : trials_) {
-      if (!trial.candidate->needs_exact_runs) kept.emplace_back(trial).weight = -score(trial);
+      if (trial.candidate->needs_exact_runs || (trial.candidate->levels_off && nature == Nature::busy))
+        continue;
+      kept.emplace_back(trial).weight = -score(trial);
     }
     std::ranges::stable_sort(kept, std::greater{}, &Trial::weight);
     const double best = kept.front().weight;
@@ -105,9 +106,9 @@ class Regression {
     return law;
   }
 
-  Fit fit_of(const Trial& chosen, std::span<const Trial> rivals, bool certain) const {
+  Fit fit_of(const Trial& chosen, std::span<const Trial> rivals) const {
     Fit fit{.law = law_of(chosen),
-            .certain = certain,
+
             .misses = std::vector<double>(count_),
             .error = chosen.error};
     attempt(*chosen.candidate, fit.misses);
@@ -178,22 +179,22 @@ std::size_t rival_at(std::span<const Fit::Rival> rivals, Setting setting, double
   return order.back().second;
 }
 
-Fit choose_law(std::span<const Sample> samples) {
+Fit choose_law(std::span<const Sample> samples, Nature nature) {
   const Regression even(samples, Emphasis::even);
-  if (const std::optional<Trial> exact = even.exact()) return even.fit_of(*exact, {&*exact, 1}, true);
-  std::vector<Trial> trials = even.plausible();
+  if (const std::optional<Trial> exact = even.exact()) return even.fit_of(*exact, {&*exact, 1});
+  std::vector<Trial> trials = even.plausible(nature);
   const Trial& best = trials.front();
   if (best.residual <= most_residual_of_a_good_fit && (best.candidate->textbook || best.weight > 0.5))
-    return even.fit_of(best, trials, samples.size() >= fewest_samples_to_be_certain);
+    return even.fit_of(best, trials);
 
   // No law holds throughout. The largest runs say most of what lies beyond them, and the middle of the
   // plausible laws is a safer guide than the one that happens to fit best.
   const Regression weighted(samples, Emphasis::on_more_ranks);
-  trials = weighted.plausible();
+  trials = weighted.plausible(nature);
   Setting beyond = std::ranges::max(samples, {}, &Sample::setting).setting;
   beyond.ranks *= reach_of_median;
-  const std::size_t middle = rival_at(weighted.fit_of(trials.front(), trials, false).rivals, beyond, 0.5);
-  return weighted.fit_of(trials[middle], trials, false);
+  const std::size_t middle = rival_at(weighted.fit_of(trials.front(), trials).rivals, beyond, 0.5);
+  return weighted.fit_of(trials[middle], trials);
 }
 
 bool is_absent_on_one_rank(std::span<const Sample> samples) {
@@ -214,16 +215,16 @@ double Fit::quantile(Setting setting, double share) const {
   return rivals[rival_at(rivals, setting, share)].law.at(setting);
 }
 
-Fit fit_law(std::span<const Sample> samples) {
+Fit fit_law(std::span<const Sample> samples, Nature nature) {
   // What rounding leaves of a part that is not there.
   if (std::ranges::all_of(samples,
                           [](const Sample& sample) { return sample.seconds < 1e-7 * sample.runtime; }))
     return {.misses = std::vector<double>(samples.size())};
-  if (!is_absent_on_one_rank(samples)) return choose_law(samples);
+  if (!is_absent_on_one_rank(samples)) return choose_law(samples, nature);
 
   std::vector<Sample> parallel(samples.begin(), samples.end());
   std::erase_if(parallel, [](const Sample& sample) { return sample.setting.ranks == 1; });
-  Fit fit = choose_law(parallel);
+  Fit fit = choose_law(parallel, nature);
   fit.absent_on_one_rank = true;
   for (std::ptrdiff_t index = 0; index < std::ssize(samples); ++index) {
     if (samples[index].setting.ranks == 1)

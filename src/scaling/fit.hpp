@@ -21,8 +21,6 @@ struct Fit {
   };
 
   Law law;
-  // The runs leave no doubt of the law's shape.
-  bool certain = true;
   // The part is next to nothing on one rank, as communication is, and the law is for two or more.
   bool absent_on_one_rank = false;
   std::vector<double> misses;  // for each sample, in seconds, when the others predict it
@@ -34,7 +32,10 @@ struct Fit {
   double quantile(Setting setting, double share) const;
 };
 
+// Only waiting is expected to level off as 1 - 1/p does.
+enum class Nature : bool { busy, waiting };
+
 // Takes four samples or more.
-Fit fit_law(std::span<const Sample> samples);
+Fit fit_law(std::span<const Sample> samples, Nature nature = Nature::busy);
 
 }  // namespace foresim::scaling

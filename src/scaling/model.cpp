@@ -8,16 +8,18 @@ namespace {
 
 constexpr std::size_t communicating = 1;
 constexpr std::size_t waiting = 2;
+constexpr double most_error_of_communicating_alone = 0.05;
+constexpr double most_error_of_waiting_alone = 0.1;
 constexpr double tail_share = 0.05;
 constexpr double deviations_to_tail = 1.645;
 // For what no run has shown yet, such as a collective that changes its algorithm.
 constexpr double doubt_for_each_doubling = 0.05;
 
 template <typename Seconds>
-Fit fit_to(std::span<const Run> runs, Seconds seconds_of) {
+Fit fit_to(std::span<const Run> runs, Nature nature, Seconds seconds_of) {
   std::vector<Sample> samples;
   for (const Run& run : runs) samples.push_back({run.setting(), seconds_of(run.parts), run.runtime()});
-  return fit_law(samples);
+  return fit_law(samples, nature);
 }
 
 double doublings_outside(double value, double least, double most) {
@@ -28,11 +30,17 @@ double doublings_outside(double value, double least, double most) {
 
 Model::Model(std::span<const Run> runs) : least_(runs.front().setting()), most_(least_) {
   for (std::size_t part = 0; part < fits_.size(); ++part)
-    fits_.at(part) = fit_to(runs, [&](const Parts& parts) { return parts.at(part); });
+    fits_.at(part) = fit_to(runs, part == waiting ? Nature::waiting : Nature::busy,
+                            [&](const Parts& parts) { return parts.at(part); });
   const Fit& sending = fits_[communicating];
   const Fit& idle = fits_[waiting];
-  if (!(sending.certain && idle.certain) && !sending.law.terms.empty() && !idle.law.terms.empty())
-    joint_ = fit_to(runs, [](const Parts& parts) { return parts[communicating] + parts[waiting]; });
+  const bool has_both = !sending.law.terms.empty() && !idle.law.terms.empty();
+  if (has_both &&
+      (sending.error > most_error_of_communicating_alone || idle.error > most_error_of_waiting_alone)) {
+    const Parts& last = runs.back().parts;
+    joint_ = fit_to(runs, last[waiting] > 3 * last[communicating] ? Nature::waiting : Nature::busy,
+                    [](const Parts& parts) { return parts[communicating] + parts[waiting]; });
+  }
 
   double emphasis = 0;
   for (std::size_t index = 0; index < runs.size(); ++index) {

@@ -12,7 +12,7 @@ namespace foresim::scaling {
 struct Prediction {
   Setting setting;
   Parts parts{};
-  // An interval for the runtime, meant to hold nine times in ten.
+  // An interval for the runtime; docs/scaling.md says how often it holds.
   double low = 0;
   double high = 0;
 
@@ -24,9 +24,9 @@ class Model {
   explicit Model(std::span<const Run> runs);
 
   const Fit& fit(std::size_t part) const { return fits_.at(part); }
-  // Of communicating and waiting together, unless each has a certain law. Which of the two a moment counts as
-  // depends on who came first, so their sum is the steadier. It then stands for both, shared as their laws
-  // say.
+  // Of communicating and waiting together, unless each fits its own law well. Which of the two a moment
+  // counts as depends on who came first, so their sum is the steadier. It then stands for both, shared as
+  // their laws say.
   const std::optional<Fit>& joint_fit() const { return joint_; }
   // Of the runtime.
   Law law() const;
