@@ -136,6 +136,13 @@ Signal Network::relay(trace::Slot slot, platform::NodeId sender, Signal left) {
 
 void Network::forward(trace::Slot slot) { relay(slot, NetworkModel::forwarded, {}); }
 
+std::vector<Bytes> Network::carried() const {
+  std::vector<Bytes> bytes = carried_;
+  for (platform::LinkId link = 0; link < bytes.size(); ++link)
+    bytes[link] = model_->rerouted_load(link).value_or(bytes[link]);
+  return bytes;
+}
+
 std::vector<trace::Load> Network::busiest_links(Duration runtime, std::size_t count) const {
   struct Use {
     double utilisation;

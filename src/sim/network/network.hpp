@@ -33,7 +33,7 @@ class Network {
   Sockets* sockets() { return sockets_ ? &*sockets_ : nullptr; }
 
   std::vector<trace::Load> busiest_links(Duration runtime, std::size_t count) const;
-  const std::vector<Bytes>& carried() const { return carried_; }  // by link
+  std::vector<Bytes> carried() const;  // by link
 
  private:
   struct Passage {

@@ -87,7 +87,11 @@ TEST(FlitModel, AdaptiveRoutesShowInTheLinksLoads) {
   for (const Rank rank : {1, 3}) program[rank].call({receive(0)});
   const auto links_used = [&](const std::string& routing) {
     const std::string mesh = gigabyte_links + "topology = 'mesh'\n[routers]\nrouting = '" + routing + "'";
-    return predict(program, mesh, {"flit"}).summary.link_loads.size();
+    const trace::Summary summary = predict(program, mesh, {"flit"}).summary;
+    const auto drawn = std::ranges::count_if(summary.network.cables,
+                                             [](const auto& cable) { return cable.forth > Bytes{}; });
+    EXPECT_EQ(drawn, summary.link_loads.size());
+    return drawn;
   };
   EXPECT_EQ(links_used("deterministic"), 2);
   EXPECT_EQ(links_used("adaptive"), 4);
