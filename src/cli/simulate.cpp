@@ -35,7 +35,7 @@ class Simulate final : public Command {
     sim::Simulation simulation(*source, platform, simulation_.options);
     trace::Summary summary;
     if (output_.empty()) {
-      summary = simulation.run(nullptr);
+      summary = SimulationProgress(nullptr).run(simulation);
     } else {
       refuse_to_overwrite(output_, {path_, platform_});
       StagedFile file(output_);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/simulation_progress.hpp"
 #include "files/staged_file.hpp"
 #include "platform/load.hpp"
 #include "sim/simulation.hpp"
@@ -37,7 +38,7 @@ struct SimulationArguments {
 
 inline trace::Summary simulate_into(StagedFile& file, sim::Simulation& simulation) {
   trace::Writer writer(file, simulation.definitions());
-  trace::Summary summary = simulation.run(&writer);
+  trace::Summary summary = SimulationProgress(&writer).run(simulation);
   writer.finish(summary);
   return summary;
 }
