@@ -1,9 +1,9 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/progress_line.hpp"
 #include "cli/results.hpp"
 #include "findings/text.hpp"
 #include "flit/study/study.hpp"
@@ -92,8 +92,7 @@ class NetworkCommand final : public Command {
     };
     add("--topology", "T,...", &request_.topology,
         "ring, mesh (the default), torus, hypercube, fat-tree, star, racks or dragonfly. Every combination "
-        "of "
-        "the listed values is one network");
+        "of the listed values is one network");
     add("--dims", "AxB", &request_.dims,
         "The shape, such as 16x16; for a hypercube also its dimensions, such as 8");
     add("--nodes", "N", &request_.nodes, "In place of --dims, size each topology for so many (64)");
@@ -133,11 +132,10 @@ class NetworkCommand final : public Command {
       refuse_to_overwrite(output_, {request_.platform});
       report.emplace(output_);
     }
-    const auto tell = [](const std::string& doing) {
-      if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "\r\x1b[K{}", doing);
-    };
+    ProgressLine progress;
+    const auto tell = [&](const std::string& doing) { progress.show(doing); };
     const std::vector<flit::Result> results = flit::run_study(flit::plan_for(request_, tell), tell);
-    tell("");
+    progress.clear();
     const findings::Findings found = flit::describe(results);
     if (report) web::write_findings_report(found, *report);
     if (!json_) {

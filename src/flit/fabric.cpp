@@ -76,8 +76,7 @@ void Fabric::choose_virtual_channels(const std::string& topology) {
   }
   throw InputError(
       "a {} can deadlock with one virtual channel: packets all round a {} wait for each other's buffers; "
-      "give "
-      "it 2 or more virtual channels",
+      "give it 2 or more virtual channels",
       shape.description(), rings ? "ring" : "circle of groups");
 }
 
@@ -158,8 +157,7 @@ void Fabric::choose_buffers() {
   if (switching != Switching::wormhole && buffer_flits < packet_flits) {
     throw InputError(
         "{0} switching keeps a whole packet in one buffer, and a packet of {1} flits does not fit a buffer "
-        "of "
-        "{2}; give buffers {1} flits or more, shorten the packets, or use wormhole switching",
+        "of {2}; give buffers {1} flits or more, shorten the packets, or use wormhole switching",
         switching == Switching::cut_through ? "cut-through" : "store-and-forward", packet_flits,
         buffer_flits);
   }

@@ -82,6 +82,12 @@ TEST(LoadPoint, BuffersFillBeyondSaturation) {
   EXPECT_TRUE(heavy.saturated);
 }
 
+TEST(LoadPoint, ALoadThatJustFillsAChannelIsNoSteadyState) {
+  const Subject mesh(classic(shaped("mesh", "2x2")), 4, "hot-spot", {.fraction = 1});
+  EXPECT_TRUE(measure(mesh, 0.25).saturated);
+  EXPECT_FALSE(measure(mesh, 0.23).saturated);
+}
+
 TEST(Saturation, LiesBetweenALoadThatIsKeptUpWithAndOneThatIsNot) {
   for (const char* traffic : {"uniform", "transpose", "hot-spot"}) {
     const Subject mesh = subject_of(shaped("mesh", "6x6"), traffic);

@@ -1,5 +1,11 @@
 """`foresim network` and `foresim simulate --model flit`, as their users call them."""
 
+import json
+import os
+import pty
+import re
+import subprocess
+
 import pytest
 
 SIZES = {"mesh": "16x16", "torus": "16x16", "hypercube": "8"}
@@ -71,7 +77,11 @@ def test_a_burst_is_told_and_drawn(foresim):
     text = foresim.run("network", *options)
     assert text.stdout.count("it recovers in") == 2 and text.stdout.count("saturates at") == 2
     assert text.stderr == ""
-    assert (foresim.folder / "network.html").stat().st_size > 100_000
+    page = (foresim.folder / "network.html").read_text()
+    sections = json.loads(re.search('id="findings-alone">(.*?)</script>', page)[1])["sections"]
+    charts = [block for section in sections for block in section["blocks"] if block["kind"] == "lineChart"]
+    drawn = [{series["name"] for series in chart["series"] if len(series["points"]) > 5} for chart in charts]
+    assert drawn == [{"mesh", "torus"}] * 7
 
 
 @pytest.mark.parametrize(
@@ -105,3 +115,15 @@ def test_flit_and_flow_agree_on_large_messages_of_a_real_protocol(foresim, platf
     flow, flit = (foresim.json("simulate", "t.fsim", "-p", platform, "--model", m) for m in ("flow", "flit"))
     assert flit["runtime_s"] == pytest.approx(flow["runtime_s"], rel=0.05)
     assert flit["messages"] == flow["messages"] and flit["unmatched_messages"] == 0
+
+
+def test_a_long_replay_shows_progress_on_a_terminal(foresim):
+    foresim.run("generate", "pairs", "--ranks", 2, "--iterations", 100_000, "--bytes", "1MB", "-o", "t.fsim")
+    terminal, line = pty.openpty()
+    command = [foresim.program, *"simulate t.fsim -p ethernet-1g --model flit".split()]
+    with subprocess.Popen(command, cwd=foresim.folder, stderr=line) as replay:
+        os.close(line)
+        shown = os.read(terminal, 200)
+        replay.terminate()
+    os.close(terminal)
+    assert re.search(rb"simulated \d+ calls, up to", shown)

@@ -122,7 +122,10 @@ LoadPoint measure(const Subject& subject, double load, const RunLength& length) 
   const std::vector<std::size_t> queues = network.queue_lengths();
   for (std::size_t port = 0; port < queues.size(); ++port)
     growth = std::max(growth, queues[port] - std::min(queues[port], queues_before[port]));
-  point.saturated = load > subject.load_ceiling() || falls_behind(subject, whole, point.measured, growth);
+  // A channel that is just full has no steady queue either, unless packets come like clockwork.
+  const double ceiling = subject.load_ceiling();
+  const bool fills = load > ceiling || (load == ceiling && load < subject.fabric.packet_flits);
+  point.saturated = fills || falls_behind(subject, whole, point.measured, growth);
   return point;
 }
 

@@ -3,28 +3,80 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
+#include <future>
+#include <mutex>
+#include <thread>
 
 namespace foresim::flit {
+namespace {
+
+using Jobs = std::vector<std::function<void()>>;
+
+// Every experiment has its own routers and draws, so the order in which they run changes no figure.
+void run_side_by_side(const Jobs& jobs) {
+  constexpr unsigned most_threads = 8;  // each may hold a saturated network's long queues
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    try {
+      for (std::size_t job = next++; job < jobs.size(); job = next++) jobs[job]();
+    } catch (...) {
+      next = jobs.size();
+      throw;
+    }
+  };
+  std::vector<std::future<void>> workers(std::clamp(std::thread::hardware_concurrency(), 1U, most_threads));
+  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
+  for (std::future<void>& worker : workers) worker.get();
+}
+
+}  // namespace
 
 std::vector<Result> run_study(Plan plan, const Progress& progress) {
   std::vector<Result> results;
-  for (NamedSubject& named : plan.subjects) {
-    Result result{std::move(named.name), std::move(named.subject)};
+  results.reserve(plan.subjects.size());
+  for (NamedSubject& named : plan.subjects)
+    results.push_back({std::move(named.name), std::move(named.subject)});
+  std::mutex telling;
+  const auto teller = [&](const Result& result) -> Progress {
+    return [&](const std::string& doing) {
+      const std::scoped_lock lock(telling);
+      progress(fmt::format("{}: {}", result.name, doing));
+    };
+  };
+
+  Jobs jobs;
+  for (Result& result : results) {
+    if (!plan.search) break;
+    jobs.emplace_back(
+        [&] { result.saturation = find_saturation(*result.subject, plan.length, teller(result)); });
+  }
+  run_side_by_side(jobs);
+
+  jobs.clear();
+  for (Result& result : results) {
     const Subject& subject = *result.subject;
-    const auto tell = [&](const std::string& doing) { progress(fmt::format("{}: {}", result.name, doing)); };
-    if (plan.search) result.saturation = find_saturation(subject, plan.length, tell);
-    for (const double load : plan.loads.empty() ? loads_around(subject, *result.saturation) : plan.loads) {
-      tell(fmt::format("load {:.3g}", load));
-      const LoadPoint& point = result.points.emplace_back(measure(subject, load, plan.length));
-      if (result.saturation)
-        result.saturation->peak_throughput =
-            std::max(result.saturation->peak_throughput, point.accepted.mean);
+    for (const double load :
+         plan.loads.empty() ? loads_around(subject, result.saturation.value()) : plan.loads)
+      result.points.push_back({.offered = load});
+    for (LoadPoint& point : result.points) {
+      jobs.emplace_back([&] {
+        teller(result)(fmt::format("load {:.3g}", point.offered));
+        point = measure(subject, point.offered, plan.length);
+      });
     }
-    if (plan.burst) {
-      tell("the burst");
+    if (!plan.burst) continue;
+    jobs.emplace_back([&] {
+      teller(result)("the burst");
       result.burst = run_burst(subject, *plan.burst, result.saturation);
-    }
-    results.push_back(std::move(result));
+    });
+  }
+  run_side_by_side(jobs);
+
+  for (Result& result : results) {
+    if (!result.saturation) continue;
+    double& peak = result.saturation->peak_throughput;
+    for (const LoadPoint& point : result.points) peak = std::max(peak, point.accepted.mean);
   }
   return results;
 }
