@@ -25,7 +25,8 @@ BOOKSIM_ROUTER = (
     "routing_function=dim_order use_noc_latency=0 router=iq num_vcs=2 wait_for_tail_credit=0 "
     "vc_allocator=islip sw_allocator=islip alloc_iters=1 routing_delay=1 vc_alloc_delay=1 sw_alloc_delay=1 "
     "st_final_delay=1 credit_delay=0 traffic=uniform packet_size=8 injection_rate_uses_flits=1 "
-    "sim_type=throughput sample_period=1000 seed=1 latency_thres=-1.0 stopping_thres=0.0 acc_stopping_thres=0.0"
+    "sim_type=throughput sample_period=1000 seed=1 latency_thres=-1.0 "
+    "stopping_thres=0.0 acc_stopping_thres=0.0"
 ).split()
 
 
@@ -76,9 +77,8 @@ def run_foresim(program: Path, topology: str, load: float, cycles: int) -> Run:
     command = [str(program), "network", "--topology", topology, "--dims", NETWORKS[topology].dims, "--json"]
     command += f"--buffer-flits {BUFFER_FLITS} --loads {load} --no-search".split()
     command += f"--warm-up {WARM_UP} --cycles {cycles}".split()
-    output, cpu_s = sorted((timed(command) for _ in range(FORESIM_RUNS)), key=lambda run: run[1])[
-        FORESIM_RUNS // 2
-    ]
+    runs = sorted((timed(command) for _ in range(FORESIM_RUNS)), key=lambda run: run[1])
+    output, cpu_s = runs[FORESIM_RUNS // 2]
     point = json.loads(output)["points"][0]
     return Run((WARM_UP + cycles) / cpu_s, point["accepted"], point["latency_cycles"])
 

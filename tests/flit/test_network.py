@@ -10,8 +10,8 @@ import pytest
 
 SIZES = {"mesh": "16x16", "torus": "16x16", "hypercube": "8"}
 
-# BookSim 2 (28f4329) with the router of bench/beside_booksim.py, after 2000 cycles and for 3000, by topology and
-# buffer: its latency at a load of 0.005, the loads about its peak, and the most that it accepted.
+# BookSim 2 (28f4329) with the router of bench/beside_booksim.py, after 2000 cycles and for 3000, by topology
+# and buffer: its latency at a load of 0.005, the loads about its peak, and the most that it accepted.
 BOOKSIM = {
     ("mesh", 4): (66.5468, "0.15,0.175,0.2,0.5", 0.152909),
     ("mesh", 32): (66.1285, "0.2,0.225,0.5", 0.215444),
@@ -38,8 +38,8 @@ def test_unloaded_latency_and_peak_throughput_are_booksims(foresim, topology, bu
 
 def test_256_nodes_keep_below_the_bound_of_their_bisection(foresim):
     options = "--topology mesh,torus,hypercube --dims 16x16 --switching cut-through --vcs 8 --no-search"
-    found = network(foresim, f"{options} --loads 0.26,0.4,2.1 --set routers.node_ports=per-link --cycles 1000")
-    networks = found["networks"]
+    options += " --loads 0.26,0.4,2.1 --set routers.node_ports=per-link --cycles 1000"
+    networks = network(foresim, options)["networks"]
     assert [each["bisection_links"] for each in networks] == [16, 32, 128]
     assert [each["throughput_bound"] for each in networks] == [0.25, 0.5, 2]
     for each in networks:
@@ -54,7 +54,8 @@ def test_wormhole_saturates_before_cut_through_and_both_before_the_bound(foresim
     for each in wormhole, cut_through, stored:
         points = each["points"]
         assert points[0]["latency_cycles"] == pytest.approx(each["unloaded_latency_cycles"], rel=0.02)
-        assert [point["saturated"] for point in points] == [p["offered"] > each["saturation_load"] for p in points]
+        for point in points:
+            assert point["saturated"] == (point["offered"] > each["saturation_load"])
 
 
 def test_the_same_seed_gives_the_same_figures(foresim):
@@ -111,7 +112,7 @@ def test_what_cannot_work_is_refused_and_leaves_the_report_alone(foresim, option
 
 @pytest.mark.parametrize("platform", ["ethernet-1g", "infiniband-hdr"])
 def test_flit_and_flow_agree_on_large_messages_of_a_real_protocol(foresim, platform):
-    foresim.run("generate", "pairs", "--ranks", 8, "--iterations", 2, "--bytes", "1MB", "--work", "0s", "-o", "t.fsim")
+    foresim.run(*"generate pairs --ranks 8 --iterations 2 --bytes 1MB --work 0s -o t.fsim".split())
     flow, flit = (foresim.json("simulate", "t.fsim", "-p", platform, "--model", m) for m in ("flow", "flit"))
     assert flit["runtime_s"] == pytest.approx(flow["runtime_s"], rel=0.05)
     assert flit["messages"] == flow["messages"] and flit["unmatched_messages"] == 0
