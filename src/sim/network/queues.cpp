@@ -17,7 +17,9 @@ Queues::Queues(Engine& engine, const platform::Network& network, const platform:
       on_left_(engine.handler<&Queues::end_leaving>(this)),
       on_hop_(engine.handler<&Queues::cross>(this)),
       on_arrived_(engine.handler<&Queues::arrive>(this)),
-      rested_at_(topology.link_count()) {}
+      on_served_(engine.handler<&Queues::end_interrupt>(this)),
+      rested_at_(topology.link_count()),
+      kernels_(2 * std::size_t{topology.node_count()}) {}
 
 void Queues::send(const Way& way, Content content, double bytes, Signal left, Signal arrived) {
   const Slot slot = parcels_.add({&way, bytes, content, left, arrived});
@@ -39,7 +41,7 @@ void Queues::start_leaving(LinkId link) {
   if (parcel.content == Content::data && passing.paced_bytes > 0 &&
       network_.cpu_per_byte > Duration::zero()) {
     parcel.paced_bytes = passing.paced_bytes;
-    processors_.handle_bytes(parcel.way->from, Processors::Direction::out, parcel.paced_bytes, {});
+    interrupt(parcel.way->from, Processors::Direction::out, parcel.paced_bytes);
   }
   move_on(slot, passing);
 }
@@ -86,9 +88,23 @@ void Queues::cross(Slot slot) { move_on(slot, pass(parcels_[slot])); }
 void Queues::arrive(Slot slot) {
   const Parcel parcel = parcels_[slot];
   parcels_.release(slot);
-  if (parcel.paced_bytes > 0)
-    processors_.handle_bytes(parcel.way->to, Processors::Direction::in, parcel.paced_bytes, {});
+  if (parcel.paced_bytes > 0) interrupt(parcel.way->to, Processors::Direction::in, parcel.paced_bytes);
   engine_.raise(parcel.arrived);
+}
+
+// A kernel that has fallen behind serves all that has gathered in one go, so its work never piles up.
+void Queues::interrupt(platform::NodeId node, Processors::Direction direction, double bytes) {
+  const std::uint32_t place = 2 * node + static_cast<std::uint32_t>(direction);
+  if (Kernel& kernel = kernels_[place]; std::exchange(kernel.busy, true)) {
+    kernel.waiting_bytes = std::max(kernel.waiting_bytes, bytes);
+  } else {
+    processors_.handle_bytes(node, direction, bytes, on_served_(place));
+  }
+}
+
+void Queues::end_interrupt(std::uint32_t place) {
+  const double waiting = std::exchange(kernels_[place], {}).waiting_bytes;
+  if (waiting > 0) interrupt(place / 2, static_cast<Processors::Direction>(place % 2), waiting);
 }
 
 }  // namespace foresim::sim

@@ -57,6 +57,11 @@ class Queues {
     Signal left;  // of the parcel that is leaving
   };
 
+  struct Kernel {
+    bool busy = false;
+    double waiting_bytes = 0;
+  };
+
   struct Passing {
     Duration head_out;
     Duration tail_out;
@@ -69,6 +74,8 @@ class Queues {
   void move_on(trace::Slot slot, const Passing& passing);
   void cross(trace::Slot slot);
   void arrive(trace::Slot slot);
+  void interrupt(platform::NodeId node, Processors::Direction direction, double bytes);
+  void end_interrupt(std::uint32_t place);
 
   Engine& engine_;
   const platform::Network& network_;
@@ -77,9 +84,11 @@ class Queues {
   Handler on_left_;
   Handler on_hop_;
   Handler on_arrived_;
+  Handler on_served_;
   trace::Pool<Parcel> parcels_;
   absl::flat_hash_map<platform::LinkId, Exit> exits_;  // of the busy ones
   std::vector<Duration> rested_at_;                    // by link
+  std::vector<Kernel> kernels_;                        // by node and direction
 };
 
 }  // namespace foresim::sim

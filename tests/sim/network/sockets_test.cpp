@@ -84,6 +84,16 @@ TEST(Sockets, AFirstContactWaitsForItsConnection) {
   EXPECT_THAT(predict(program, fifo("", "connect_time = '5ms'")).runtime_ms(), about(15));
 }
 
+TEST(Sockets, TheKernelSlowsARankThatComputesButItsWorkDoesNotPileUp) {
+  // At line rate the receiver's kernel would need two cores. It gets half of one during the transfer, and
+  // then two parcels of 4 ms are left at most, so 1 s of work beside a transfer of 1 s takes 1.5 s.
+  Program program(2);
+  program[0].call({send(1, 1_MB)});
+  program[1].compute(1s).call({receive(0)});
+  EXPECT_THAT(predict(program, fifo("cpu_per_byte = '2us'") + "[nodes]\ncores = 1").runtime_ms(),
+              DoubleNear(1500, 20));
+}
+
 TEST(Sockets, NeedTcpAndFrames) {
   EXPECT_THAT(refusal([] { platform::parse("[network]\nqueues = 'fifo'", "a.toml"); }),
               HasSubstr("a.toml:2"));
