@@ -74,8 +74,7 @@ CASES = [
     Case("mixed", "laplace", 2, 50, (1500, 220)),
     Case("mixed", "image-filter", 2, 100, (4,)),
     Case("mixed", "lammps", 2, 1000),
-]
-CASES += [
+    # Textbook kernels, fixed later than the cases above.
     Case("large", "gradient", 4, 100, (96 * KIB, 20, 0)),
     Case("large", "gradient", 8, 50, (12 * KIB, 40, 0)),
     Case("large", "sort", 4, 100, (192 * KIB, 16, 0)),

@@ -115,6 +115,8 @@ def totals(label: str, errors: list[float]) -> str:
 
 
 def report(bench: Bench, cases: list[Case]) -> None:
+    # A network's cases follow its calibration closely, since the machine's speed drifts.
+    cases = sorted(cases, key=lambda case: (case.mbit, case.trunk))
     print("| Case | Group | Computing | Real (s) | Predicted (s) | Error | SimGrid's |\n" + "|---" * 7 + "|")
     results = []
     for case in cases:
