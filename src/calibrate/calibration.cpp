@@ -18,6 +18,11 @@ namespace {
 void fit_nodes(const Measurements& measured, PlatformFile& file) {
   file.set("nodes.score", fmt::format("{:.4g}", measured.value("score")),
            "a recording's work is scaled by its own score over this");
+  if (measured.has("boot_id")) {
+    file.set_text("nodes.boot_id",
+                  fmt::format("{:08x}", static_cast<std::uint32_t>(measured.last("boot_id").first)),
+                  "but not if it was recorded here; remove this to change the score");
+  }
   const std::string cores = fmt::format("{:.0f}", measured.value("cores"));
   if (measured.hosts() == 1) {
     file.set("nodes.count", "1", "all ranks were on one host");

@@ -70,6 +70,8 @@ class MergedParts final : public trace::Source {
           clocks.try_emplace(clock.empty() ? host->first : clock, clocks.size()).first->second;
     }
     clocks_ = clocks.size();
+    if (clocks_ == 1 && !text_of(first.clock).empty())
+      definitions_.properties[".boot_id"] = text_of(first.clock).substr(0, 36);
     // Sibling threads and other load only ever lower a score.
     for (const RankState* rank : present_) {
       if (const double score = rank->header().score; score < 1e9)

@@ -24,6 +24,8 @@ void read_nodes(Section keys, Nodes& nodes) {
   nodes.time_sharing = keys.choose("scheduling", nodes.scheduling, {"round-robin", "fifo"});
   keys.read("noise", nodes.noise, 0, 1);
   keys.read("score", nodes.score, least_speed, most_speed);
+  keys.read("boot_id", nodes.boot_id);
+  if (keys.overridden("score")) nodes.boot_id.clear();
   keys.read("shared_cores", nodes.shared_cores, 1U, most_cores);
   keys.read("switch_time", nodes.switch_time);
   for (Section& group_keys : keys.sections("groups")) {

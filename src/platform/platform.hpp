@@ -78,6 +78,7 @@ struct Nodes {
   std::uint32_t cores = 1;
   double speed = 1;
   std::optional<double> flop_rate;            // a second, for traces whose work is in flops
+  std::string boot_id;                        // how that of the machine whose score this is begins
   std::optional<double> score;                // of a core, on the scale of trace/cpu_score.hpp
   std::optional<std::uint32_t> shared_cores;  // all nodes are guests of one machine with so many
   Duration switch_time{};  // that each other rank of a shared core takes to find it has nothing to do

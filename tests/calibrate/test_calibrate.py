@@ -28,8 +28,11 @@ def test_describes_one_host_and_replays_on_it(foresim, build, library):
     )
     recorded = foresim.json("info", "run.fsim")
     replayed = foresim.json("simulate", "run.fsim", "-p", "here.toml")
-    scale = recorded["score"] / platform["nodes"]["score"]
-    assert replayed["compute_s"] == pytest.approx(recorded["compute_s"] * scale, rel=0.01)
+    assert replayed["compute_s"] == pytest.approx(recorded["compute_s"], rel=0.01)
+    slower = foresim.json(
+        "simulate", "run.fsim", "-p", "here.toml", "--set", f"nodes.score={recorded['score'] / 2}"
+    )
+    assert slower["compute_s"] == pytest.approx(2 * recorded["compute_s"], rel=0.01)
 
 
 def test_finds_the_test_beds_hosts_and_protocol(foresim, root):
