@@ -60,7 +60,7 @@ def main() -> None:
     parser.add_argument("--foresim", type=Path, default=ROOT / "build" / "bin" / "foresim")
     parser.add_argument("--pattern", choices=sorted({workload.pattern for workload in WORKLOADS}))
     arguments = parser.parse_args()
-    print("| Workload | Ranks | Calls | CPU s | Million calls a second | Peak MB | Time ratio | Memory ratio |")
+    print("| Workload | Ranks | Calls | CPU s | Million calls/s | Peak MB | Time ratio | Memory ratio |")
     print("|---|---|---|---|---|---|---|---|")
     for workload in WORKLOADS:
         if arguments.pattern not in (None, workload.pattern):

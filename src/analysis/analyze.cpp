@@ -1,5 +1,6 @@
 #include "analysis/analyze.hpp"
 
+#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -83,6 +84,17 @@ Granularity granularity_of(const Analysis& analysis) {
   return grain;
 }
 
+// A core that is lost inside a call goes unrecorded, so the time without one may be small where ranks yield.
+bool is_crowded(const Analysis& analysis, const trace::Definitions& definitions) {
+  if (definitions.provenance != trace::Provenance::recorded) return false;
+  if (int cores = 0; definitions.properties.contains("cores") &&
+                     absl::SimpleAtoi(definitions.properties.at("cores"), &cores) &&
+                     definitions.ranks > cores)
+    return true;
+  const Duration lost = analysis.mean.core_wait;
+  return lost > analysis.mean.compute / 10 && lost > analysis.runtime / 200;
+}
+
 void add_warnings(Analysis& analysis, const trace::Definitions& definitions, const trace::Summary& summary) {
   analysis.warnings = summary.warnings;
   if (!summary.complete)
@@ -118,6 +130,7 @@ Analysis analyze(trace::Source& run, const trace::Summary& summary, const Scope&
     analysis.runtime = std::max(analysis.runtime, rank.split.total());
   fill_up(analysis);
   rate(analysis);
+  analysis.crowded = is_crowded(analysis, definitions);
   analysis.granularity = granularity_of(analysis);
   add_warnings(analysis, definitions, summary);
   return analysis;

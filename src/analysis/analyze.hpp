@@ -53,7 +53,7 @@ struct CallSite {
   std::uint64_t calls = 0;
   trace::TimeSplit mean;     // over all ranks
   trace::TimeSplit on_path;  // the critical one
-  // `mean.communication` with the calls that took far longer than most cut short, as after losing a core.
+  // Of a recording: about what `mean.communication` would be if no rank had lost its core.
   Duration steady_communication{};
 
   // The messages and collectives that ended in these calls, and where most of them were started.
@@ -135,6 +135,8 @@ struct Analysis {
   Scope scope;
   trace::Provenance provenance = trace::Provenance::recorded;
   std::string platform;  // of a simulated run
+  // A recording whose ranks lost their cores so often that its waits and its calls' times say little.
+  bool crowded = false;
 
   Duration runtime{};        // of the scope
   Duration ideal_runtime{};  // if messages took no time

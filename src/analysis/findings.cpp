@@ -86,6 +86,9 @@ class Presenter {
     Section section{"What would help", {table}};
     if (!chart.bars.empty()) section.blocks.emplace_back(chart);
     if (analysis_.ranks.size() > 1) section.blocks.emplace_back(Paragraph{tolerance(advice)});
+    if (advice.platform == "ideal" && analysis_.provenance != trace::Provenance::simulated)
+      section.blocks.emplace_back(
+          Paragraph{"To try changes to a cluster's network, name one with --platform."});
     return section;
   }
 
@@ -250,7 +253,7 @@ class Presenter {
     Table table{caption_of_ranks(room), {{"Rank"}}};
     add_four_columns(table);
     table.columns.push_back({"Overlap", Unit::seconds});
-    table.columns.push_back({"Causes of all waiting", Unit::fraction});
+    table.columns.push_back({"Waiting caused", Unit::fraction});
     for (const std::uint32_t rank : ranks_to_show(shown)) {
       const RankTime& time = analysis_.ranks[rank];
       std::vector<Table::Cell>& row = table.rows.emplace_back(1, static_cast<double>(rank));

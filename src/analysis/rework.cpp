@@ -1,5 +1,6 @@
 #include "analysis/rework.hpp"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -123,6 +124,30 @@ class Evener {
   double mean_ = 0;
 };
 
+using CallKey = std::pair<std::uint32_t, std::uint32_t>;  // function and site
+using CallCounts = absl::flat_hash_map<CallKey, std::size_t>;
+using CallMeans = absl::flat_hash_map<CallKey, std::vector<double>>;
+
+// For each call that all ranks make equally often, the mean load before its first time, its second, and so
+// on.
+CallMeans means_of_common_calls(trace::Source& source) {
+  const Rank ranks = source.definitions().ranks;
+  CallMeans means;
+  Call call;
+  for (Rank rank = 0; rank < ranks; ++rank) {
+    CallCounts counts;
+    for (const auto cursor = source.open(rank); cursor->next(call);) {
+      const CallKey key{call.function, call.site};
+      const std::size_t turn = counts[key]++;
+      if (rank == 0) means[key].push_back(0);
+      if (const auto found = means.find(key); found != means.end() && turn < found->second.size())
+        found->second[turn] += static_cast<double>(load_of(call).count()) / ranks;
+    }
+    absl::erase_if(means, [&](const auto& entry) { return counts[entry.first] != entry.second.size(); });
+  }
+  return means;
+}
+
 Work no_work(const trace::Definitions& definitions) {
   const std::size_t functions = definitions.functions.size();
   return {std::vector<bool>(functions), std::vector<bool>(functions),
@@ -195,7 +220,22 @@ std::unique_ptr<trace::Source> with_faster_files(trace::Source& source, double f
   });
 }
 
-std::unique_ptr<trace::Source> with_even_work(trace::Source& source) {
+std::unique_ptr<trace::Source> with_even_calls(trace::Source& source) {
+  return edited(source, [means = means_of_common_calls(source)](Rank) {
+    return [&means, counts = CallCounts{}](Call& call) mutable {
+      const auto found = means.find({call.function, call.site});
+      if (found == means.end()) return;
+      const double mean = found->second[counts[found->first]++];
+      if (const Duration load = load_of(call); load > Duration::zero()) {
+        scale_load(call, mean / static_cast<double>(load.count()));
+      } else {
+        call.work = from_picoseconds(mean);
+      }
+    };
+  });
+}
+
+std::unique_ptr<trace::Source> with_even_phases(trace::Source& source) {
   const trace::Definitions& definitions = source.definitions();
   std::vector<double> means;
   Call call;

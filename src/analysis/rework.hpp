@@ -26,8 +26,10 @@ std::unique_ptr<trace::Source> with_faster(trace::Source& source, Work work, dou
 // For the file calls that keep their recorded durations.
 std::unique_ptr<trace::Source> with_faster_files(trace::Source& source, double factor);
 
-// Between two calls at which all ranks meet, every rank gets the mean of their work. This reads the source
-// once, and keeps a number for each such call.
-std::unique_ptr<trace::Source> with_even_work(trace::Source& source);
+// These two read the source once, and keep a number for each such call of one rank.
+// Before a call that all ranks make equally often, each gets the mean of their work in that turn.
+std::unique_ptr<trace::Source> with_even_calls(trace::Source& source);
+// Between two calls at which all ranks meet, each gets the mean of their work.
+std::unique_ptr<trace::Source> with_even_phases(trace::Source& source);
 
 }  // namespace foresim::analysis

@@ -37,7 +37,7 @@ class Doctor {
       : analysis_(analysis),
         sites_(analysis.sites),
         ranks_(static_cast<double>(analysis.ranks.size())),
-        crowded_(is_crowded(analysis)),
+        crowded_(analysis.crowded),
         mean_busy_(busy_in(analysis.mean)),
         whole_(analysis.runtime) {
     Duration most_occupied{};
@@ -51,6 +51,7 @@ class Doctor {
       chain_ = most_busy_ + std::max(analysis.ideal_runtime - most_occupied, Duration::zero());
       whole_ = analysis.ideal_runtime;
       for (const CallSite& site : sites_) whole_ += site.steady_communication;
+      whole_ = std::min(whole_, analysis.runtime);
     }
     if (advice != nullptr && advice->break_even_size)
       break_even_bytes_ = static_cast<double>(advice->break_even_size->count());
@@ -229,8 +230,7 @@ class Doctor {
           [&](const Cause& cause) { return !by_messages || cause.state <= WaitState::late_receiver; });
       diagnosis.text = fmt::format(
           "The ranks work in a serial chain, which costs {}: on average only {:.1f} of {:.0f} are at work. "
-          "The "
-          "chain runs through the work {}.",
+          "The chain runs through the work {}.",
           cost(loss), at_work, ranks_, work_at(spot));
     } else {
       diagnosis.waiting_in = where_others_wait([](const Cause&) { return true; });
@@ -307,16 +307,14 @@ class Doctor {
                                    site.transfers > 0 ? ", with messages of " + size : "");
       return diagnosis;
     }
-    std::string senders = "the ranks send " + count_of(started, "message");
-    if (static_cast<double>(busiest.started) * ranks_ > 1.5 * started) {
-      diagnosis.rank = busiest.rank;
-      senders = fmt::format("rank {} sends {}", busiest.rank,
-                            count_of(static_cast<double>(busiest.started), "message"));
-    }
+    const bool one_sender = static_cast<double>(busiest.started) * ranks_ > 1.5 * started;
+    if (one_sender) diagnosis.rank = busiest.rank;
     diagnosis.text = fmt::format(
-        "{} {}: {} of {} from {}.",
+        "{} {}. The costliest come from {}: {} {} of {}.",
         fault == Fault::small_messages ? "Too many small messages take" : "Moving large messages takes",
-        cost(loss), senders, size, describe(origin));
+        cost(loss), describe(origin),
+        one_sender ? fmt::format("rank {} sends", busiest.rank) : "the ranks send",
+        count_of(one_sender ? static_cast<double>(busiest.started) : started, "message"), size);
     if (ending != site.started_at)
       diagnosis.text += fmt::format(" The time is spent mostly in {}.", describe(site));
     return diagnosis;
@@ -338,14 +336,15 @@ class Doctor {
   void note_circumstances() {
     const auto of_runtime = [&](Duration time) { return to_seconds(time) / to_seconds(analysis_.runtime); };
     if (analysis_.runtime == Duration::zero()) return;
-    if (crowded_) {
+    if (crowded_ && of_runtime(whole_) < 1 - least_fault) {
       found_.push_back(
-          {Fault::shared_cores, 1 - std::min(of_runtime(whole_), 1.0),
+          {Fault::shared_cores, 1 - of_runtime(whole_),
            fmt::format("The ranks shared cores while they were recorded. With a core each, the {} would be "
                        "about {}{}; --platform gives a prediction that is free of this.",
-                       analysis_.scope.whole() ? "run" : "time", to_text(std::min(whole_, analysis_.runtime)),
+                       analysis_.scope.whole() ? "run" : "time", to_text(whole_),
                        found_.empty() ? "" : ", and the shares above are of that")});
-    } else if (const double share = of_runtime(analysis_.on_path.core_wait); share >= least_fault) {
+    } else if (const double share = of_runtime(analysis_.on_path.core_wait);
+               !crowded_ && share >= least_fault) {
       const Diagnosis diagnosis{
           Fault::shared_cores, share,
           fmt::format("Waiting for a free core takes {}.", cost(analysis_.on_path.core_wait))};
@@ -424,12 +423,6 @@ std::string_view name_of(Fault fault) {
                                     "sleep",
                                     "none"};
   return names.at(static_cast<std::size_t>(fault));
-}
-
-bool is_crowded(const Analysis& analysis) {
-  const Duration lost = analysis.mean.core_wait;
-  return analysis.provenance == trace::Provenance::recorded && lost > analysis.mean.compute / 10 &&
-         lost > analysis.runtime / 200;
 }
 
 Verdict judge(const Analysis& analysis, const Advice* advice) {

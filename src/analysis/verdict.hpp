@@ -42,7 +42,4 @@ struct Verdict {
 
 Verdict judge(const Analysis& analysis, const Advice* advice = nullptr);
 
-// Whether a recording's ranks lost their cores so often that its waits and calls' times say little.
-bool is_crowded(const Analysis& analysis);
-
 }  // namespace foresim::analysis

@@ -1,6 +1,7 @@
 #include "analysis/what_if.hpp"
 
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include "analysis/phrases.hpp"
 #include "analysis/tolerance.hpp"
 #include "errors/input_error.hpp"
+#include "platform/load.hpp"
 
 namespace foresim::analysis {
 
@@ -157,7 +159,8 @@ class Adviser {
   }
 
   void change_work(const std::vector<Speedup>& speedups) {
-    if (definitions_.ranks > 1) add("balance", "perfect balance", *with_even_work(run_), platform_);
+    if (definitions_.ranks > 1)
+      add("balance", "perfect balance", *with_even_phases(*with_even_calls(run_)), platform_);
     for (const Speedup& speedup : speedups) {
       add("named", fmt::format("the work of {} {}", speedup.name, times_as_fast(speedup.factor)),
           *with_faster(run_, speedup.work, speedup.factor), platform_);
@@ -279,6 +282,27 @@ Advice advise(trace::Source& run, const Analysis& analysis, const Platform& plat
               const sim::Options& options, const std::vector<Speedup>& speedups,
               const OnProgress& on_progress) {
   return Adviser(run, analysis, platform, options, on_progress).advise(speedups);
+}
+
+Advice advise_as_run(trace::Source& run, const trace::Summary& summary, const Analysis& analysis,
+                     const std::vector<Speedup>& speedups, const OnProgress& on_progress) {
+  if (analysis.provenance != trace::Provenance::simulated)
+    return advise(run, analysis, platform::load("ideal"), {}, speedups, on_progress);
+  std::map<std::string, std::string> kept = run.definitions().properties;
+  Platform platform =
+      kept.contains(".platform_text")
+          ? platform::parse(kept[".platform_text"], analysis.platform,
+                            absl::StrSplit(kept[".platform_overrides"], '\n', absl::SkipEmpty()))
+          : platform::load(analysis.platform);
+  platform.name = analysis.platform;
+  const sim::Options options{.model = kept["model"]};
+  // A file that the platform names may have changed since, and so may the simulator.
+  if (Trials(options, [](Duration) {}).runtime(run, platform) != summary.runtime) {
+    throw InputError(
+        "{} does not give this run again; name the --platform and options that it was simulated with",
+        analysis.platform);
+  }
+  return advise(run, analysis, platform, options, speedups, on_progress);
 }
 
 }  // namespace foresim::analysis

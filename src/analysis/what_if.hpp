@@ -48,4 +48,12 @@ Advice advise(trace::Source& run, const Analysis& analysis, const platform::Plat
               const sim::Options& options, const std::vector<Speedup>& speedups = {},
               const OnProgress& on_progress = {});
 
+// The same on the platform that a simulated run keeps, and for any other run on the ideal network. Throws
+// InputError if that platform does not give the run.
+Advice advise_as_run(trace::Source& run, const trace::Summary& summary, const Analysis& analysis,
+                     const std::vector<Speedup>& speedups = {}, const OnProgress& on_progress = {});
+
+// Whether all those simulations take no more than a few seconds.
+inline bool is_quick_to_advise(const Analysis& analysis) { return analysis.traffic.replay_steps <= 300'000; }
+
 }  // namespace foresim::analysis

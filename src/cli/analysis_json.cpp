@@ -17,6 +17,7 @@ using analysis::Analysis;
 
 // Of causes, and of pieces of the critical path.
 constexpr std::size_t most_listed = 100;
+constexpr std::size_t most_stretches_listed = 10'000;
 
 template <typename Value, typename Convert>
 Json or_null(const std::optional<Value>& value, Convert convert) {
@@ -96,6 +97,12 @@ Json waits_as_json(const Analysis& analysis) {
 
 Json path_as_json(const Analysis& analysis) {
   Json json = split_as_json(analysis.on_path);
+  Json& stretches = json["stretches"];
+  if (analysis.critical_path.size() <= most_stretches_listed) {
+    stretches = Json::array();
+    for (const auto& [rank, begin, end] : analysis.critical_path)
+      stretches.push_back({{"rank", rank}, {"begin_s", to_seconds(begin)}, {"end_s", to_seconds(end)}});
+  }
   Json& pieces = json["pieces"] = Json::array();
   const auto length = [](const analysis::Spot& spot) { return spot.on_path.total(); };
   for (const std::uint32_t place : analysis::greatest(analysis.spots, most_listed, length)) {

@@ -4,7 +4,6 @@
 
 #include <filesystem>
 
-#include "analysis/trial.hpp"
 #include "analysis/what_if.hpp"
 #include "cli/analysis_json.hpp"
 #include "cli/command.hpp"
@@ -19,9 +18,6 @@
 
 namespace foresim::cli {
 namespace {
-
-// What-ifs on a run of more calls and messages take over a few seconds, so they wait to be asked for.
-constexpr double most_steps_unasked = 300'000;
 
 std::optional<Duration> time_of(const char* option, const std::string& text) {
   if (text.empty()) return std::nullopt;
@@ -92,8 +88,10 @@ class Analyze final : public Command {
   void check_arguments() const {
     if (no_what_if_ && (what_if_ || !faster_.empty()))
       throw InputError("--no-what-if contradicts {}; leave one out", what_if_ ? "--what-if" : "--faster");
-    if (platform_name_.empty() && !simulation_.overrides.empty())
-      throw InputError("--set changes a platform; name one with --platform");
+    const sim::Options& options = simulation_.options;
+    if (platform_name_.empty() &&
+        (!simulation_.overrides.empty() || options.live_wildcards || options.model != sim::Options{}.model))
+      throw InputError("--set, --model and --live-wildcards shape a simulation; name its --platform too");
     sim::check(simulation_.options);
     if (output_.empty()) return;
     refuse_to_overwrite(output_, {path_, platform_name_});
@@ -120,50 +118,20 @@ class Analyze final : public Command {
                                               const std::vector<analysis::Speedup>& speedups) {
     if (no_what_if_) return std::nullopt;
     const bool asked = what_if_ || !speedups.empty() || !platform_name_.empty();
-    if (!asked && analysis.traffic.replay_steps > most_steps_unasked) {
+    if (!asked && !is_quick_to_advise(analysis)) {
       notes_.emplace_back(
           "finding what would help takes some 30 simulations of this long run; add --what-if for it");
       return std::nullopt;
     }
     try {
       const analysis::OnProgress on_progress = showing("Simulating what would help");
-      if (!platform_ && analysis.provenance == trace::Provenance::simulated)
-        find_own_platform(analysis.platform);
-      return advise(*given_, analysis, platform_ ? *platform_ : platform::load("ideal"), simulation_.options,
-                    speedups, on_progress);
+      if (platform_) return advise(*given_, analysis, *platform_, simulation_.options, speedups, on_progress);
+      return advise_as_run(*given_, given_->summary(), analysis, speedups, on_progress);
     } catch (const std::runtime_error& error) {
       // The analysis stands without it.
       notes_.push_back(fmt::format("cannot say what would help: {}", error.what()));
       return std::nullopt;
     }
-  }
-
-  // A simulated trace keeps only its platform's name, so a namesake must prove itself by giving the same
-  // runtime.
-  void find_own_platform(const std::string& name) {
-    sim::Options options = simulation_.options;
-    const auto& properties = given_->definitions().properties;
-    if (properties.contains("model")) options.model = properties.at("model");
-    const analysis::Trials trials(options, [](Duration) {});
-    const Duration runtime = given_->summary().runtime;
-    const std::filesystem::path file = std::filesystem::path(name + ".toml").filename();
-    for (const std::string& candidate : {(std::filesystem::path(path_).parent_path() / file).string(),
-                                         file.string(), file.stem().string()}) {
-      try {
-        platform::Platform platform = platform::load(candidate);
-        if (trials.runtime(*given_, platform, runtime) != runtime) continue;
-        platform_ = std::move(platform);
-        simulation_.options = options;
-        return;
-      } catch (const std::runtime_error&) {
-        continue;  // there is none of that name, or the run does not fit it
-      }
-    }
-    notes_.push_back(
-        fmt::format("no platform named {} gives this run, so what would help is tried on the ideal network; "
-                    "give the --platform "
-                    "and --set that it was simulated with",
-                    name));
   }
 
   std::string path_;

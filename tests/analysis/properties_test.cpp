@@ -129,7 +129,8 @@ RC_GTEST_PROP(AnalysisProperty, TheIdealRuntimeIsTheSimulatorsOnAFreeNetwork, ()
 }
 
 // The runtime after one call's work has been lengthened.
-Duration nudged_runtime(const trace::MemoryTrace& run, Rank nudged_rank, std::size_t nudged_call) {
+Duration nudged_runtime(const trace::MemoryTrace& run, const std::string& platform_text, Rank nudged_rank,
+                        std::size_t nudged_call) {
   trace::MemoryTrace changed(run.definitions());
   for (Rank rank = 0; rank < run.definitions().ranks; ++rank) {
     for (std::size_t index = 0; index < run.calls(rank).size(); ++index) {
@@ -138,12 +139,12 @@ Duration nudged_runtime(const trace::MemoryTrace& run, Rank nudged_rank, std::si
       changed.append(rank, call);
     }
   }
-  return predict_plainly(changed).summary.runtime;
+  return predict_plainly(changed, platform_text).summary.runtime;
 }
 
-RC_GTEST_PROP(AnalysisProperty, LongerWorkLengthensTheRunOnTheCriticalPathAndNowhereElse, ()) {
-  Program program = some_program({.pauses = true});
-  Prediction run = predict_plainly(program.trace());
+void nudge_all_work(const Mix& mix, const std::string& platform_text) {
+  Program program = some_program(mix);
+  Prediction run = predict_plainly(program.trace(), platform_text);
   const Analysis found = analysis::analyze(run.trace, run.summary);
   Duration critical_work{};
   for (Rank rank = 0; rank < program.definitions().ranks; ++rank) {
@@ -155,12 +156,22 @@ RC_GTEST_PROP(AnalysisProperty, LongerWorkLengthensTheRunOnTheCriticalPathAndNow
             return stretch.rank == rank && stretch.begin <= call.start - call.work &&
                    stretch.end >= call.start;
           });
-      const Duration growth = nudged_runtime(run.trace, rank, index) - found.runtime;
+      const Duration growth = nudged_runtime(run.trace, platform_text, rank, index) - found.runtime;
       RC_ASSERT(growth == (on_path ? nudge : Duration::zero()));
       critical_work += on_path ? call.work : Duration::zero();
     }
   }
   RC_ASSERT(critical_work == found.on_path.compute);
+}
+
+RC_GTEST_PROP(AnalysisProperty, LongerWorkLengthensTheRunOnTheCriticalPathAndNowhereElse, ()) {
+  nudge_all_work({.pauses = true}, star);
+}
+
+// Where hops take time, a member that came just before the last can decide a collective's end.
+RC_GTEST_PROP(AnalysisProperty, SoItDoesThroughCollectivesWhoseHopsTakeNoTime, ()) {
+  nudge_all_work({.collectives = {Collective::barrier, Collective::allreduce, Collective::alltoall}},
+                 free_network);
 }
 
 }  // namespace

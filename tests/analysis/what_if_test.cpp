@@ -86,6 +86,18 @@ TEST(WhatIf, PerfectBalanceGivesEveryRankTheMeanOfEachPhase) {
   EXPECT_THAT(runtime_ms(advice, "balance"), about(10 + 4 * 2));
 }
 
+// Both work for 10 ms in all, but take turns at being slow, and no collective marks the steps.
+TEST(WhatIf, PerfectBalanceEvensOutStepsThatOnlyMessagesSeparate) {
+  Program program(2);
+  for (const Rank rank : {0, 1}) {
+    for (const Rank step : {0, 1})
+      program[rank].compute(rank == step ? 9ms : 1ms).call({send(1 - rank, 0_B), receive(1 - rank)});
+  }
+  const Advice advice = advice_for(program.trace(), free_network);
+  EXPECT_EQ(advice.baseline, 18ms);
+  EXPECT_THAT(runtime_ms(advice, "balance"), about(10));
+}
+
 TEST(WhatIf, ARegionsWorkIsAllThatLiesBetweenItsMarks) {
   Program program(1);
   program[0]

@@ -95,20 +95,6 @@ trace::TimeSplit Ledger::mean_of(const Totals& totals) const {
   return mean;
 }
 
-// A call that took over 8 to 16 times as long as the median one counts as a median one.
-Duration Ledger::steady_communication(const SiteBook& site) const {
-  std::uint64_t calls = 0;
-  for (const Bin& bin : site.communication) calls += bin.calls;
-  if (calls == 0) return {};
-  std::size_t median = 0;
-  for (std::uint64_t seen = 0; 2 * (seen += site.communication[median].calls) < calls;) ++median;
-  const Total usual = site.communication[median].time / site.communication[median].calls;
-  Total total{};
-  for (std::size_t i = 0; i < site.communication.size(); ++i)
-    total += i <= median + 3 ? site.communication[i].time : usual * site.communication[i].calls;
-  return mean_of(total);
-}
-
 void Ledger::close(Analysis& analysis) {
   analysis.traffic = traffic_;
   analysis.ranks.resize(splits_.size());
@@ -116,7 +102,7 @@ void Ledger::close(Analysis& analysis) {
   for (const SiteBook& book : sites_) {
     CallSite& site = analysis.sites.emplace_back(book.counts);
     site.mean = mean_of(book.time);
-    site.steady_communication = steady_communication(book);
+    site.steady_communication = mean_of(Total{book.steady.picoseconds()});
   }
   // The analysis has no spot for nowhere, so its numbers are one less.
   analysis.spots.reserve(spots_.size() - 1);

@@ -3,10 +3,10 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <bit>
 #include <tuple>
 
 #include "analysis/analyze.hpp"
+#include "analysis/sweep/steady_time.hpp"
 
 namespace foresim::analysis {
 
@@ -46,8 +46,8 @@ class Ledger {
   SpotId spot_of(trace::Rank rank, const trace::Call& call, SpotId previous) {
     const bool ends_region = !call.operations.empty() && call.operations[0].action == trace::Action::leave;
     const SiteKey key{call.function, call.site, ends_region};
-    // Programs loop, so the call that came next last time mostly does so again.
-    SpotId spot = spots_[previous].next;
+    // Programs loop, so a call mostly repeats, or is followed by the one that followed it last time.
+    SpotId spot = spots_[previous].key == key ? previous : spots_[previous].next;
     if (previous == nowhere || spot == nowhere || spots_[spot].key != key) {
       spot = find_spot(rank, key);
       spots_[previous].next = spot;
@@ -72,11 +72,12 @@ class Ledger {
     site.time[static_cast<std::size_t>(activity)] += time;
     if (activity == Activity::compute || activity == Activity::sleep) spot.busy += time;
     if (activity == Activity::io) spot.io += time;
-    if (activity == Activity::communication) {
-      Bin& bin = site.communication[std::bit_width(static_cast<std::uint64_t>(time.count()))];
-      ++bin.calls;
-      bin.time += time;
-    }
+  }
+
+  // Beside add_time(), for a call that moved so many bytes.
+  void note_communication(SpotId spot, Bytes size, Duration time) {
+    if (definitions_.provenance == trace::Provenance::recorded && time > Duration::zero())
+      sites_[site_of(spot)].steady.add(size, time);
   }
 
   void count_call(SpotId spot, const trace::Call& call);
@@ -100,16 +101,11 @@ class Ledger {
   using Totals = std::array<Total, activity_parts.size()>;
   using SiteKey = std::tuple<std::uint32_t, std::uint32_t, bool>;
 
-  struct Bin {
-    std::uint64_t calls = 0;
-    Total time{};
-  };
-
   struct SiteBook {
     CallSite counts;
     std::uint64_t lead = 0;  // of `started_at` in a majority vote
     Totals time{};
-    std::array<Bin, 64> communication{};  // by the logarithm of a call's time
+    SteadyTime steady;
   };
 
   struct SpotBook {
@@ -138,7 +134,6 @@ class Ledger {
   void end_visit(trace::Rank rank, std::uint32_t function, const Visit& visit);
   Duration mean_of(Total total) const;
   trace::TimeSplit mean_of(const Totals& totals) const;
-  Duration steady_communication(const SiteBook& site) const;
   void close_regions(Analysis& analysis);
   void close_causes(Analysis& analysis) const;
 

@@ -18,16 +18,15 @@ Paths::Paths(const Ledger& ledger, Duration start, Duration runtime)
       steps_{{.begin = start, .end = start}},
       tidy_at_(steps_between_tidyings) {}
 
-Paths::Difference& Paths::difference_at(Task task) {
-  const std::size_t place =
-      ledger_.site_of(task.spot()) * activity_parts.size() + static_cast<std::size_t>(task.activity());
+inline Paths::Difference& Paths::difference_at(Task task) {
+  const std::size_t place = place_of(task);
   Difference& difference = differences_[place];
   if (difference.late == Duration::zero() && difference.early == Duration::zero()) touched_.push_back(place);
   return difference;
 }
 
 // Returns how many tasks the step holds.
-std::size_t Paths::weigh(const Step& step, bool is_late) {
+inline std::size_t Paths::weigh(const Step& step, bool is_late) {
   const auto add = [&](Task task, Duration time) {
     Difference& difference = difference_at(task);
     (is_late ? difference.late : difference.early) += time;
@@ -59,7 +58,7 @@ std::span<const Paths::Blame> Paths::blame(StepId late, StepId early, std::size_
     excess += std::max(differences_[place].late - differences_[place].early, Duration::zero());
   std::size_t kept = 0;
   for (const Blame& blame : blames_) {
-    const auto [later, earlier] = difference_at(blame.task);
+    const auto [later, earlier] = differences_[place_of(blame.task)];
     if (later <= earlier) continue;
     const double of_task = blame.share / static_cast<double>(later.count());
     blames_[kept++] = {blame.task, of_task * static_cast<double>((later - earlier).count()) /

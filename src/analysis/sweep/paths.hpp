@@ -87,6 +87,9 @@ class Paths {
     Duration early{};
   };
 
+  std::size_t place_of(Task task) const {
+    return ledger_.site_of(task.spot()) * activity_parts.size() + static_cast<std::size_t>(task.activity());
+  }
   Difference& difference_at(Task task);
   std::size_t weigh(const Step& step, bool is_late);
   void absorb(Digest& digest, const Step& step);

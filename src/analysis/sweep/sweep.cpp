@@ -1,6 +1,7 @@
 #include "analysis/sweep/sweep.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace foresim::analysis {
 
@@ -201,6 +202,7 @@ void Sweep::end_call(Rank rank) {
     stop_polling(state);
     ledger_.add_wait(WaitState::other, counted(state, state.now, state.now + inside.wait));
     spend(state, Activity::wait, inside.wait);
+    ledger_.note_communication(state.spot, {}, counted(state, state.now, state.now + inside.communication));
     spend(state, Activity::communication, inside.communication);
     spend(state, Activity::io, inside.io);
   }
@@ -220,10 +222,12 @@ void Sweep::end_with_partners(Rank rank) {
 
   const StepId idle_tip = state.polling.length > zero ? state.polling.tip : state.tip;
   const Outcome* late = nullptr;
+  Bytes largest;
   outcomes_.clear();
   for (const Ending& ending : state.endings) outcomes_.push_back(partners_.end(rank, state.call, ending));
   for (const Outcome& outcome : outcomes_) {
     advance_ideal(state, outcome.ideal);
+    largest = std::max(largest, outcome.bytes);
     if (counts && outcome.role != Role::prober && (outcome.role == Role::sender || outcome.partner.made()))
       ledger_.count_transfer(state.spot, outcome.started_at, outcome.bytes);
     if (outcome.partner.time <= moments.ready &&
@@ -249,7 +253,8 @@ void Sweep::end_with_partners(Rank rank) {
   } else if (moments.ready > paths_.end_of(state.tip)) {
     state.tip = paths_.extend(state.tip, {state.spot, Activity::wait}, moments.ready, waited);
   }
-  book(state, moving, moments.done - moments.ready);
+  const Duration moved = book(state, moving, moments.done - moments.ready);
+  if (moving == Activity::communication) ledger_.note_communication(state.spot, largest, moved);
   if (const Duration since = paths_.end_of(state.tip); since < moments.start) {
     state.tip = paths_.extend_in_flight(state.tip, {state.spot, moving}, moments.start,
                                         counted(state, since, moments.start));
