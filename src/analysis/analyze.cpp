@@ -1,6 +1,5 @@
 #include "analysis/analyze.hpp"
 
-#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -87,10 +86,7 @@ Granularity granularity_of(const Analysis& analysis) {
 // A core that is lost inside a call goes unrecorded, so the time without one may be small where ranks yield.
 bool is_crowded(const Analysis& analysis, const trace::Definitions& definitions) {
   if (definitions.provenance != trace::Provenance::recorded) return false;
-  if (int cores = 0; definitions.properties.contains("cores") &&
-                     absl::SimpleAtoi(definitions.properties.at("cores"), &cores) &&
-                     definitions.ranks > cores)
-    return true;
+  if (definitions.properties.contains("crowding")) return true;
   const Duration lost = analysis.mean.core_wait;
   return lost > analysis.mean.compute / 10 && lost > analysis.runtime / 200;
 }

@@ -38,7 +38,7 @@ class RunLoader {
             definitions.provenance == trace::Provenance::simulated && name != definitions.properties.end();
         runs_.given.push_back(
             run_of(index, simulated ? name->second : std::string(trace::name_of(definitions.provenance)),
-                   readers_[index]->summary()));
+                   definitions, readers_[index]->summary()));
       } else if (platforms.empty()) {
         warn_once(traces_.paths[index],
                   "it has no clock, so it is simulated on the ideal network; --platform names another");
@@ -73,20 +73,22 @@ class RunLoader {
                                              : "; the number that differs is taken as the problem's size"));
   }
 
-  scaling::Run run_of(std::size_t index, const std::string& platform, const trace::Summary& summary) const {
+  scaling::Run run_of(std::size_t index, const std::string& platform, const trace::Definitions& definitions,
+                      const trace::Summary& summary) const {
     return {.platform = platform,
-            .ranks = static_cast<double>(readers_[index]->definitions().ranks),
+            .ranks = static_cast<double>(definitions.ranks),
             .size = sizes_.empty() ? std::nullopt : std::optional(sizes_[index]),
             .parts = scaling::parts_of(summary),
-            .core_wait = to_seconds(summary.mean.core_wait)};
+            .crowding = scaling::crowding_of(definitions, summary)};
   }
 
   scaling::Run simulate(std::size_t index, const platform::Platform& platform, const sim::Options& options) {
     const std::string doing = fmt::format("{} on {}", traces_.paths[index], platform.name);
     progress_.show(fmt::format("Simulating {} ({} of {})", doing, index + 1, readers_.size()));
-    const trace::Summary summary = sim::Simulation(*readers_[index], platform, options).run(nullptr);
+    sim::Simulation simulation(*readers_[index], platform, options);
+    const trace::Summary summary = simulation.run(nullptr);
     for (const std::string& warning : summary.warnings) warn_once(doing, warning);
-    return run_of(index, platform.name, summary);
+    return run_of(index, platform.name, simulation.definitions(), summary);
   }
 
   // Runs of one program give the same warnings, but for their numbers.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "collect/clock_fit.hpp"
@@ -72,10 +73,28 @@ class MergedParts final : public trace::Source {
     clocks_ = clocks.size();
     if (clocks_ == 1 && !text_of(first.clock).empty())
       definitions_.properties[".boot_id"] = text_of(first.clock).substr(0, 36);
+    note_crowding();
     // Sibling threads and other load only ever lower a score.
     for (const RankState* rank : present_) {
       if (const double score = rank->header().score; score < 1e9)
         definitions_.score = std::max(definitions_.score, score);
+    }
+  }
+
+  // A rank that waits for a core inside MPI seems to communicate, so the times alone do not show this.
+  void note_crowding() {
+    std::map<std::string, std::pair<int, decltype(record::PartHeader::cores)>> hosts;
+    for (const RankState* rank : present_) {
+      auto& [ranks, cores] = hosts[text_of(rank->header().host)];
+      ++ranks;
+      std::ranges::transform(cores, rank->header().cores, cores.begin(), std::bit_or{});
+    }
+    for (const auto& [name, host] : hosts) {
+      int cores = 0;
+      for (const std::uint64_t bits : host.second) cores += std::popcount(bits);
+      if (cores > 0 && host.first > cores)
+        definitions_.properties["crowding"] =
+            fmt::format("{} ranks shared {} core{}", host.first, cores, cores == 1 ? "" : "s");
     }
   }
 

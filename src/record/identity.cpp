@@ -1,5 +1,7 @@
 #include "record/identity.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <string>
@@ -37,6 +39,7 @@ void describe_process(PartHeader& header, std::string_view library) {
   const std::size_t length =
       read_start("/proc/self/cmdline", std::span(header.command).first(header.command.size() - 1)).size();
   if (length > 0) std::ranges::replace(std::span(header.command).first(length - 1), '\0', ' ');
+  sched_getaffinity(0, sizeof header.cores, reinterpret_cast<cpu_set_t*>(header.cores.data()));
 }
 
 }  // namespace foresim::record

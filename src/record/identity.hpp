@@ -7,7 +7,7 @@
 
 namespace foresim::record {
 
-// Fills in its clock, job, library and command.
+// Fills in its clock, job, library, command and cores.
 void describe_process(PartHeader& header, std::string_view library);
 
 }  // namespace foresim::record

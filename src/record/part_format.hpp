@@ -61,6 +61,7 @@ struct PartHeader {
   std::array<char, 128> job{};    // the launcher's name for the job, if it has one
   std::array<char, 128> library{};
   std::array<char, 1024> command{};
+  std::array<std::uint64_t, 16> cores{};  // a bit for each that it may run on; none if that is not known
 };
 static_assert(sizeof(PartHeader) <= part_header_bytes);
 

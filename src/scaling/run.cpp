@@ -32,16 +32,23 @@ std::vector<Run> merge_repeats(std::vector<Run> runs) {
   return merged;
 }
 
-std::string why_crowded(std::span<const Run> runs) {
+std::string crowding_of(const trace::Definitions& definitions, const trace::Summary& summary) {
   constexpr double most_core_wait = 0.1;
-  if (runs.empty()) return {};
-  const auto share = [](const Run& run) { return run.core_wait / run.runtime(); };
-  const Run& worst = *std::ranges::max_element(runs, {}, share);
-  if (share(worst) < most_core_wait) return {};
-  return fmt::format(
-      "at {} ranks {:.0f}% of the time went to waiting for a free core, so these times show a crowded "
-      "machine more than the program; a --platform with a core for each rank gives a cluster's",
-      worst.ranks, 100 * share(worst));
+  if (definitions.provenance == trace::Provenance::recorded && definitions.properties.contains("crowding"))
+    return definitions.properties.at("crowding");
+  const double share = summary.share_of(summary.mean.core_wait);
+  if (share < most_core_wait) return {};
+  return fmt::format("{} ranks spent {:.0f}% of their time waiting for a free core", definitions.ranks,
+                     100 * share);
+}
+
+std::string why_crowded(std::span<const Run> runs) {
+  const auto crowded =
+      std::find_if(runs.rbegin(), runs.rend(), [](const Run& run) { return !run.crowding.empty(); });
+  if (crowded == runs.rend()) return {};
+  return crowded->crowding +
+         ", so these times show a crowded machine more than the program; a --platform with a "
+         "core for each rank gives a cluster's";
 }
 
 }  // namespace foresim::scaling

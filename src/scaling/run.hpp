@@ -25,7 +25,7 @@ struct Run {
   double ranks = 1;
   std::optional<double> size;
   Parts parts{};
-  double core_wait = 0;  // of the waiting
+  std::string crowding;  // how ranks lacked cores, if they did
 
   Setting setting() const { return {ranks, size.value_or(1)}; }
   double computing() const { return parts.front(); }
@@ -38,7 +38,10 @@ Parts parts_of(const trace::Summary& summary);
 // middle two. Platforms keep their order, and within each the runs rise in size and then in ranks.
 std::vector<Run> merge_repeats(std::vector<Run> runs);
 
-// A warning if ranks spent much of any run waiting for a core; otherwise empty.
+// As "16 ranks shared 2 cores"; empty if each had its own.
+std::string crowding_of(const trace::Definitions& definitions, const trace::Summary& summary);
+
+// A warning if any run was crowded; otherwise empty.
 std::string why_crowded(std::span<const Run> runs);
 
 }  // namespace foresim::scaling

@@ -23,8 +23,9 @@ Constants constants_used(const Formula& formula, const Constants& known) {
       throw InputError("the formula uses {0}; give a --platform to take it from, or --let {0}=VALUE", name);
     std::vector<std::string_view> names{"n", "p"};
     for (const auto& [other, value] : known) names.emplace_back(other);
-    throw InputError("the formula uses \"{0}\", which has no value; give it one with --let {0}=VALUE, or {1}",
-                     name, suggest(name, names));
+    throw InputError(
+        "the formula uses \"{0}\", which has no value; give it one with --let {0}=VALUE. Otherwise, {1}",
+        name, suggest(name, names));
   }
   return used;
 }

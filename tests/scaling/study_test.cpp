@@ -112,8 +112,9 @@ TEST(Study, DoubtsErraticAndCrowdedRuns) {
   EXPECT_THAT(curve_of(erratic).doubt, HasSubstr("no law describes"));
   Runs crowded = runs_at({2, 4, 8, 16}, with_a_tenth_serial);
   EXPECT_EQ(curve_of(crowded).doubt, "");
-  crowded.back().core_wait = 0.05;
-  EXPECT_THAT(curve_of(crowded).doubt, HasSubstr("waiting for a free core"));
+  crowded.back().crowding =
+      crowding_of({.ranks = 16}, {.runtime = Duration{10}, .mean = {.core_wait = Duration{2}}});
+  EXPECT_THAT(curve_of(crowded).doubt, HasSubstr("20% of their time waiting for a free core"));
 }
 
 TEST(Study, FindsTheTimeOverSizesAndTheIsoefficiency) {

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 
 import pytest
@@ -122,6 +123,14 @@ def test_a_failed_job_keeps_the_recordings_before_it_and_earlier_results(foresim
     assert "out/recording-1.fsim" in error
     assert foresim.json("info", "out/recording-1.fsim")["ranks"] == 1
     assert [(out / name).read_text() for name in ("report.html", "p1.fsim")] == ["earlier"] * 2
+
+
+def test_a_crowded_recording_is_trusted_only_once_it_is_simulated(foresim, laplace):
+    one_core = ["taskset", "-c", min(os.sched_getaffinity(0)), laplace[0], "--bind-to", "none", *laplace[1:]]
+    study = foresim.json("study", "--ranks", "1,2,3,4", "--", *one_core, 64, 2)
+    assert "But 4 ranks shared 1 core" in study["curves"][0]["verdict"]
+    assert not study["curves"][0]["trusted"]
+    assert "core" not in foresim.json("scale", *study["traces"], "-p", "ideal")["curves"][0]["verdict"]
 
 
 def test_a_formula_takes_its_constants_from_the_platform(foresim):
