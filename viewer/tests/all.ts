@@ -9,6 +9,7 @@ import "./large";
 import "./names";
 import "./navigation";
 import "./selection";
+import "./served";
 import "./stepping";
 import "./summaries";
 import "./workbench";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { closeBrowserAfterwards, withReport, writeReport, type ReportPage } from "./report_page";
+import { closeBrowserAfterwards, withReport, withServed, writeReport, type ReportPage } from "./report_page";
 import { callsOf, foresim, pipeline, totalsOf } from "./runs";
 
 async function checkAnalysis(report: ReportPage): Promise<void> {
@@ -35,6 +35,8 @@ describe("the analysis", () => {
 
   it("is the command line's in a report, and its critical path is drawn", () =>
     withReport(writeReport(pipeline()), checkAnalysis));
+
+  it("is the same on a served page", () => withServed([pipeline()], checkAnalysis));
 
   it("asks for a trace without a clock to be simulated", () => {
     foresim("generate", "allreduce", "--ranks", "2", "-o", "plan.fsim");

@@ -1,0 +1,91 @@
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import {
+  assertNear,
+  closeBrowserAfterwards,
+  withReport,
+  withServed,
+  writeReport,
+  type ReportPage,
+} from "./report_page";
+import { foresim, imageFilter, lammps, totalsOf } from "./runs";
+
+/** What a reader sees on the way from both whole runs to one call of the first. */
+async function tour(report: ReportPage): Promise<{ texts: string[]; colours: number[] }> {
+  const texts: string[] = [];
+  let colours: number[] = [];
+  const look = async () => {
+    await report.summarised();
+    texts.push(...(await report.page.locator(".cards, .details, .stepping, .remarks").allInnerTexts()));
+    for (const run of [0, 1])
+      colours = colours.concat((await report.timeline(run).pixels(".colours")).flat(2));
+  };
+  await report.toggle("Arrows");
+  await report.toggle("Fit each run");
+  await look();
+  await report.press(...Array<string>(10).fill("w"));
+  await report.timeline(0).picture.click({ position: { x: 400, y: 40 } });
+  await report.page.getByLabel("Selected call").waitFor();
+  for (const key of [".", ".", "n", "n", "n", "p"]) {
+    const panels = () => report.page.locator(".details, [role=status]").allInnerTexts();
+    const before = String(await panels());
+    await report.press(key);
+    for (let tries = 0; tries < 200 && String(await panels()) === before; tries++) await report.drawn();
+  }
+  await look();
+  return { texts, colours };
+}
+
+describe("a served page", () => {
+  closeBrowserAfterwards();
+
+  it("shows what a report of the same runs shows", async () => {
+    const traces = [lammps().simulated, imageFilter().recorded];
+    const tours: Awaited<ReturnType<typeof tour>>[] = [];
+    const keep = async (report: ReportPage) => void tours.push(await tour(report));
+    await withReport(writeReport(...traces), keep);
+    await withServed(traces, keep);
+    const [embedded, served] = tours;
+    assert.match(served.texts.join(), /Step by step.*Computing before/s);
+    assert.deepEqual(served.texts, embedded.texts);
+    assert.equal(served.colours.length, embedded.colours.length);
+    const differing = served.colours.filter((value, at) => Math.abs(value - embedded.colours[at]) > 3);
+    assert.ok(differing.length < served.colours.length / 1000, `${differing.length} values differ`);
+  });
+
+  it("is sent pixels' worth of a large run, and reaches its single calls", () => {
+    foresim(
+      "generate",
+      "halo2d",
+      "--ranks",
+      "64",
+      "--iterations",
+      "2000",
+      "--imbalance",
+      "0.3",
+      "-o",
+      "plan.fsim",
+    );
+    foresim("simulate", "plan.fsim", "--platform", "ethernet-1g", "--model", "latency", "-o", "long.fsim");
+    return withServed(["long.fsim"], async (report) => {
+      const { page } = report;
+      await page.locator(".remarks", { hasNotText: /rough|sharpening/ }).waitFor();
+      const totals = totalsOf("long.fsim");
+      assertNear((await report.measureShares(0)).computing, totals.compute_s / totals.runtime_s, 0.005);
+      await report.press(...Array<string>(16).fill("w"));
+      await report.timeline(0).picture.hover({ position: { x: 500, y: 4 } });
+      assert.match(await page.getByRole("tooltip").innerText(), /MPI_\w+ rank 0/);
+      const sizes = await page.evaluate(() =>
+        performance
+          .getEntriesByType("resource")
+          .flatMap((entry) =>
+            entry.name.includes("api/query/") ? (entry as PerformanceResourceTiming).decodedBodySize : [],
+          ),
+      );
+      assert.ok(
+        sizes.length > 16 && Math.max(...sizes) < totals.calls / 3,
+        `answers of ${sizes.join()} bytes`,
+      );
+    });
+  });
+});
