@@ -65,13 +65,13 @@ class Bench:
         return self.calibrated(case.network, programs.on_test_bed(case, 4))
 
     def recording(self, case: Case) -> str:
-        """Of a few, the one with the median computing time: this machine's speed varies from run to run."""
+        """Of a few, the one with the median runtime: this machine's speed varies from run to run."""
         kept = self.folder / f"{case.name}.fsim"
         if not kept.exists():
             job = [*programs.on_shared_memory(case.ranks), *programs.command_of(case)]
             names = [f"take-{take}.fsim" for take in range(1 if case.group != "mixed" else RECORDINGS)]
             takes = sorted(
-                (self.foresim("record", "-o", name, "--", *job)["compute_s"], name) for name in names
+                (self.foresim("record", "-o", name, "--", *job)["runtime_s"], name) for name in names
             )
             (self.folder / takes[len(takes) // 2][1]).rename(kept)
         return kept.name

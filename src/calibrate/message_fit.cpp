@@ -194,6 +194,21 @@ void fit_tcp(const Measurements& measured, const Series& times, const Wire& wire
   fit_connections(measured, file);
 }
 
+// Interruptions are timed while the link is the limit, and a busy kernel serves more with each. It cannot need
+// longer for its bytes than the two-way exchanges took, in which it handled every byte twice.
+void fit_cpu_per_byte(const Measurements& measured, PlatformFile& file) {
+  const auto [streamed, cpu_time] = measured.last("network.stream_cpu_time");
+  const double taken = cpu_time / (2 * streamed);
+  const double cores = std::min(measured.ranks_on_first_host(), 2);
+  double most = taken;
+  for (const auto& [size, time] : measured.series("network.exchange")) {
+    if (size > 0) most = std::min(most, cores * time / (2 * size));
+  }
+  file.set_seconds("network.cpu_per_byte", most,
+                   most < taken ? "the most that the speed of a two-way exchange allows"
+                                : "taken from ranks that compute during a transfer");
+}
+
 }  // namespace
 
 void fit_network(const Measurements& measured, PlatformFile& file) {
@@ -212,9 +227,7 @@ void fit_network(const Measurements& measured, PlatformFile& file) {
   if (burst > 0)
     file.set_bytes("network.burst", burst,
                    "so much crosses a rested link at once, as through a rate limiter");
-  const auto [streamed, cpu_time] = measured.last("network.stream_cpu_time");
-  file.set_seconds("network.cpu_per_byte", cpu_time / (2 * streamed),
-                   "taken from ranks that compute during a transfer");
+  fit_cpu_per_byte(measured, file);
   file.set("network.spread", "0.01", "assumed: no two transfers take exactly as long");
 
   set_protocol(measured, "network", empty, file);

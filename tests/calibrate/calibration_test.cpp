@@ -84,6 +84,13 @@ TEST(Calibration, FindsQueuesOnlyWhereAShortMessageWaitsInTheSwitchToo) {
             platform::Queueing::fair);
 }
 
+TEST(Calibration, TheKernelNeedsNoLongerForItsBytesThanAnExchangeTook) {
+  // 10 kB each way in 40 us leaves a host's one core at most 2 ns for each of its 20 kB.
+  const std::string lines = textbook_network(2) + "network.exchange 10000 40e-6\n";
+  EXPECT_EQ(platform_of(lines + "network.stream_cpu_time 2000000 0.004\n").network.cpu_per_byte, 1ns);
+  EXPECT_EQ(platform_of(lines + "network.stream_cpu_time 2000000 0.020\n").network.cpu_per_byte, 2ns);
+}
+
 TEST(Calibration, SaysWhatItCouldNotMeasure) {
   using testing::HasSubstr;
   EXPECT_THAT(

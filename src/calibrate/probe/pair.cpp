@@ -9,13 +9,20 @@ namespace {
 
 class Pair {
  public:
-  Pair(Job& job, MPI_Comm members)
-      : job_(job), members_(members), first_(job.rank == 0), peer_(first_ ? 1 : 0) {}
+  Pair(Job& job, MPI_Comm members, const std::string& scope)
+      : job_(job),
+        members_(members),
+        first_(job.rank == 0),
+        share_memory_(scope == "intranode"),
+        peer_(first_ ? 1 : 0) {}
 
   // A message and an empty reply, after a pause in which the link falls idle.
   double round_trip(int bytes, double pause) {
     return typical(members_, 0.04, [&] {
-      if (first_) spin(pause);
+      if (first_) {
+        produce(bytes);
+        spin(pause);
+      }
       const double start = MPI_Wtime();
       there_and_back(bytes);
       return MPI_Wtime() - start;
@@ -85,8 +92,9 @@ class Pair {
   double exchange(int bytes) {
     const int exchanges = bytes > 1 << 16 ? 4 : 16;
     return typical(members_, 0.3, [&] {
-      const double start = MPI_Wtime();
+      double start = MPI_Wtime();
       for (int i = 0; i < exchanges; ++i) {
+        start += produce(bytes);
         MPI_Sendrecv(job_.outgoing.data(), bytes, MPI_BYTE, peer_, 0, job_.incoming.data(), bytes, MPI_BYTE,
                      peer_, 0, members_, MPI_STATUS_IGNORE);
       }
@@ -133,6 +141,15 @@ class Pair {
 
  private:
   static constexpr int large_tag = 1;
+
+  // Programs send what they have just written. A buffer that never changes would be in the receiver's cache
+  // already. Returns the time that this took.
+  double produce(int bytes) {
+    if (!share_memory_ || bytes == 0) return 0;
+    const double start = MPI_Wtime();
+    std::fill_n(job_.outgoing.begin(), bytes, static_cast<char>(job_.outgoing.front() ^ 1));
+    return MPI_Wtime() - start;
+  }
 
   void send(int bytes) { MPI_Send(job_.outgoing.data(), bytes, MPI_BYTE, peer_, 0, members_); }
   void receive(int bytes) {
@@ -192,6 +209,7 @@ class Pair {
   Job& job_;
   MPI_Comm members_;
   bool first_;
+  bool share_memory_;
   int peer_;
 };
 
@@ -218,7 +236,7 @@ double pause_for(const std::string& scope, double round_trip) {
 
 void measure_short_messages(Job& job, int partner, const std::string& scope) {
   job.among({0, partner}, [&](MPI_Comm members) {
-    Pair pair(job, members);
+    Pair pair(job, members, scope);
     const double steady = pair.round_trip_without_pause();
     job.report(scope + ".steady_round_trip", 0, steady);
     job.report(scope + ".sending", 0, pair.sending(0));
@@ -231,7 +249,7 @@ void measure_short_messages(Job& job, int partner, const std::string& scope) {
 int measure_pair(Job& job, int partner, const std::string& scope) {
   int large = 0;
   job.among({0, partner}, [&](MPI_Comm members) {
-    Pair pair(job, members);
+    Pair pair(job, members, scope);
     const bool remote = scope == "network";
     const double pause = pause_for(scope, pair.round_trip_without_pause());
     large = measure_sizes(job, members, pair, scope, pause, long_enough);
