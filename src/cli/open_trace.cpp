@@ -8,7 +8,9 @@ namespace foresim::cli {
 
 void declare_trace_format(Arguments& arguments, std::string& format) {
   arguments.add("--from", "FORMAT", &format,
-                "The trace's format, if its extension does not say: otf2, paraver, simgrid", Need::optional);
+                "The trace's format, if its extension does not say: otf2, paraver, simgrid, goal, json or "
+                "tracelib; tracelib:8 if its counts are of 8-byte elements",
+                Need::optional);
 }
 
 std::unique_ptr<trace::Reader> open_finished(const std::string& path, const std::string& format,

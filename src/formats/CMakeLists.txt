@@ -1,3 +1,5 @@
 find_package(ZLIB REQUIRED)
+find_package(simdjson REQUIRED)
 pkg_check_modules(otf2 REQUIRED IMPORTED_TARGET GLOBAL otf2>=3.0)
-foresim_library(formats USES trace collectives record_headers LINKS ZLIB::ZLIB PkgConfig::otf2)
+foresim_library(formats USES trace collectives record_headers)
+target_link_libraries(foresim_formats PRIVATE ZLIB::ZLIB PkgConfig::otf2 simdjson::simdjson nlohmann_json::nlohmann_json)

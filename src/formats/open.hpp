@@ -9,8 +9,8 @@
 
 namespace foresim::formats {
 
-// `format` is a name as given to --from; when empty, the path's extension decides. A .fsim file gives a
-// trace::Reader. Whatever is wrong throws InputError.
+// `format` is as given to --from, as "otf2" or "tracelib:8"; when empty, the path's extension decides. A
+// .fsim file gives a trace::Reader. Whatever is wrong throws InputError.
 std::unique_ptr<trace::Source> open(const std::filesystem::path& path, const std::string& format);
 
 }  // namespace foresim::formats

@@ -203,7 +203,7 @@ TEST_F(Simgrid, MoreRanksAreOpenThanThereAreDescriptors) {
   setrlimit(RLIMIT_NOFILE, &before);
 }
 
-TEST(OpenTrace, SaysWhichFormatsAreNotReadYet) {
+TEST(OpenTrace, SuggestsAFormatsName) {
   EXPECT_THAT(refusal([] { open("run", "simgird"); }), HasSubstr("did you mean \"simgrid\"?"));
 }
 

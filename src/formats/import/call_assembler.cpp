@@ -13,17 +13,6 @@ using Form = MpiFunction::Form;
 // As in the recorder, a shorter gap between two empty polls is the loop around them.
 constexpr Duration polling_loop = std::chrono::microseconds{1};
 
-Operation completion_of(const Operation& posted, trace::RequestId request) {
-  Operation completion{.action = Action::complete, .request = request};
-  if (posted.action != Action::receive || posted.has(trace::Flag::cancelled)) return completion;
-  completion.flags = trace::Flag::received;
-  completion.peer = posted.peer;
-  completion.tag = posted.tag;
-  completion.communicator = posted.communicator;
-  completion.bytes = posted.bytes;
-  return completion;
-}
-
 bool may_have_request(const Operation& operation) {
   return operation.action <= Action::receive || operation.action == Action::collective;
 }
@@ -35,6 +24,17 @@ bool is_described_late(const Callee& callee) {
 }
 
 }  // namespace
+
+Operation completion_of(const Operation& posted, trace::RequestId request) {
+  Operation completion{.action = Action::complete, .request = request};
+  if (posted.action != Action::receive || posted.has(trace::Flag::cancelled)) return completion;
+  completion.flags = trace::Flag::received;
+  completion.peer = posted.peer;
+  completion.tag = posted.tag;
+  completion.communicator = posted.communicator;
+  completion.bytes = posted.bytes;
+  return completion;
+}
 
 Callee define_callee(ImportedTrace& trace, const MpiFunction& mpi) {
   return {trace.function(mpi.name, mpi.kind), mpi.kind, &mpi, mpi.needs_description()};

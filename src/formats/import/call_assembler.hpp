@@ -28,6 +28,8 @@ struct Callee {
   }
 };
 
+trace::Operation completion_of(const trace::Operation& posted, trace::RequestId request);
+
 Callee define_callee(ImportedTrace& trace, const MpiFunction& mpi);
 Callee define_callee(ImportedTrace& trace, std::string_view name, trace::Kind kind);
 

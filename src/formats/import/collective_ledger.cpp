@@ -10,12 +10,6 @@ using trace::Collective;
 
 constexpr std::uint16_t one_ranks_view_flag = 1U << 14U;
 
-bool has_shares(Collective collective) {
-  return collective == Collective::gatherv || collective == Collective::scatterv ||
-         collective == Collective::allgatherv || collective == Collective::alltoallv ||
-         collective == Collective::reduce_scatter;
-}
-
 }  // namespace
 
 trace::Operation one_ranks_view(Collective collective, trace::CommunicatorId communicator, trace::Rank root,
@@ -31,6 +25,12 @@ trace::Operation one_ranks_view(Collective collective, trace::CommunicatorId com
 }
 
 bool is_one_ranks_view(const trace::Operation& operation) { return operation.has(one_ranks_view_flag); }
+
+bool has_shares(Collective collective) {
+  return collective == Collective::gatherv || collective == Collective::scatterv ||
+         collective == Collective::allgatherv || collective == Collective::alltoallv ||
+         collective == Collective::reduce_scatter;
+}
 
 bool has_root(Collective collective) {
   return (collective >= Collective::bcast && collective <= Collective::scatterv) ||

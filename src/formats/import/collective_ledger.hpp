@@ -21,6 +21,7 @@ trace::Operation one_ranks_view(trace::Collective collective, trace::Communicato
 bool is_one_ranks_view(const trace::Operation& operation);
 
 bool has_root(trace::Collective collective);
+bool has_shares(trace::Collective collective);
 
 inline constexpr const char* alltoallv_guess =
     "an alltoallv has only totals, so what a rank sends is divided in proportion to what the others receive";

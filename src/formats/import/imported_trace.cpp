@@ -32,7 +32,7 @@ class ImportedTrace::SpoolCursor final : public trace::Cursor {
  public:
   SpoolCursor(ImportedTrace& trace, trace::Rank rank)
       : trace_(trace),
-        decoder_{.rank = rank},
+        decoder_{.rank = rank, .previous_end = trace.delays_.empty() ? Duration{} : trace.delays_[rank]},
         buffer_(
             std::min<std::uint64_t>(rank_buffer_size(trace.definitions_.ranks), trace.spool_.size(rank))) {}
 
@@ -152,6 +152,11 @@ void ImportedTrace::fill(trace::Rank rank, Gap gap, const trace::Operation& oper
                         operation.tag,    operation.communicator, operation.bytes, operation.offset};
   has_views_ = has_views_ || is_one_ranks_view(operation);
   spool_.overwrite(rank, gap, raw_view(&filling));
+}
+
+void ImportedTrace::delay(trace::Rank rank, Duration time) {
+  delays_.resize(definitions_.ranks);
+  delays_[rank] = time;
 }
 
 void ImportedTrace::finish() {

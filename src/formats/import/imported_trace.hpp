@@ -51,6 +51,9 @@ class ImportedTrace final : public trace::Source {
   static Gap next_gap(Gap gap) { return gap + sizeof(Filling); }
   void fill(trace::Rank rank, Gap gap, const trace::Operation& operation);
 
+  // Moves all of a rank's calls later, for a file that tells only at its end which rank began first.
+  void delay(trace::Rank rank, Duration time);
+
   // After the last call. Adds the notes to the warnings.
   void finish();
 
@@ -81,6 +84,7 @@ class ImportedTrace final : public trace::Source {
   Numbers functions_, files_, sites_, hosts_;
   RankSpool spool_;
   std::vector<trace::CodecState> encoders_;
+  std::vector<Duration> delays_;
   std::string record_;
   bool has_views_ = false;
   std::mutex ledger_lock_;  // several replays may read one source at once

@@ -29,4 +29,6 @@ void catch_library_errors() {
 
 std::string take_library_error() { return std::exchange(first_library_error, {}); }
 
+bool has_library_error() { return !first_library_error.empty(); }
+
 }  // namespace foresim::formats::otf2

@@ -12,6 +12,7 @@ namespace foresim::formats::otf2 {
 void catch_library_errors();
 // What the library first complained of since the last call.
 std::string take_library_error();
+bool has_library_error();
 
 template <auto Release>
 struct Releaser {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "errors/input_error.hpp"
+#include "formats/numbered_files.hpp"
 #include "formats/words.hpp"
 #include "trace/definitions.hpp"
 
@@ -61,37 +62,7 @@ std::vector<std::string> listed_files(const Text& list) {
   return {files.begin(), files.end()};
 }
 
-template <typename Wanted>
-std::vector<std::string> action_files_in(const fs::path& folder, Wanted wanted) {
-  std::error_code error;
-  std::vector<std::string> files;
-  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with('.') || !wanted(name)) continue;
-    try {
-      if (first_rank(FileText(folder / name))) files.push_back(folder / name);
-    } catch (const InputError&) {
-      // Traces share folders with programs and archives. What is named like a trace must be readable.
-      if (name.ends_with(".txt")) throw;
-    }
-  }
-  if (error) throw InputError("{}: {}", folder.string(), error.message());
-  std::ranges::sort(files);
-  return files;
-}
-
-// The files whose names differ from this one's only in its last number, itself included.
-std::vector<std::string> numbered_like(const fs::path& path) {
-  const auto without_number = [](std::string name) {
-    const std::size_t last = name.find_last_of("0123456789");
-    if (last == std::string::npos) return name;
-    const std::size_t first = name.find_last_not_of("0123456789", last) + 1;
-    return name.replace(first, last + 1 - first, "/");
-  };
-  const std::string pattern = without_number(path.filename());
-  return action_files_in(path.parent_path(),
-                         [&](const std::string& name) { return without_number(name) == pattern; });
-}
+bool begins_with_action(const Text& text) { return first_rank(text).has_value(); }
 
 RankTexts one_rank_each(const std::vector<std::string>& files, const fs::path& origin) {
   RankTexts texts;
@@ -117,19 +88,18 @@ RankTexts from_action_file(const Text& file) {
   RankTexts texts = split_by_rank(file);
   if (std::ranges::count(texts.by_rank, std::unique_ptr<Text>()) + 1 < std::ssize(texts.by_rank))
     return texts;
-  const std::vector<std::string> files = numbered_like(file.path());
+  const std::vector<std::string> files = trace_files_numbered_like(file.path(), begins_with_action);
   std::set<trace::Rank> ranks;
   for (const std::string& other : files) ranks.insert(first_rank(FileText(other)).value_or(0));
   if (files.size() < 2 || ranks.size() < files.size()) return texts;
   texts = one_rank_each(files, file.path());
-  texts.warnings.push_back(fmt::format(
-      "{} holds one rank, so the {} files numbered like it were read together", file.path(), files.size()));
+  texts.warnings.push_back(read_together(file.path(), files.size()));
   return texts;
 }
 
 RankTexts texts_with_gaps(const fs::path& path) {
   if (std::error_code ignored; fs::is_directory(path, ignored)) {
-    const std::vector<std::string> files = action_files_in(path, [](const std::string&) { return true; });
+    const std::vector<std::string> files = trace_files_in(path, begins_with_action);
     if (files.empty()) throw InputError("{}: no file in this folder holds SimGrid's actions", path.string());
     return from_files(files, path);
   }

@@ -1,0 +1,172 @@
+#include "formats/export/plain_steps.hpp"
+
+#include "errors/input_error.hpp"
+#include "formats/import/collective_ledger.hpp"
+
+namespace foresim::formats {
+namespace {
+
+constexpr std::int32_t first_own_tag = 1 << 30;
+constexpr std::int32_t collectives_tag = -2;
+
+}  // namespace
+
+void PlainSteps::write_rank(trace::Rank rank) {
+  calls_.emplace(source_, rank, notes_).keep_to_program();
+  pending_.clear();
+  while (const trace::Call* call = calls_->next()) write_call(*call);
+  while (!deferred_.empty()) run_deferred(deferred_.front().front().communicator, UINT64_MAX);
+}
+
+void PlainSteps::post_and_wait(Message& message) {
+  post(message);
+  wait(message);
+}
+
+void PlainSteps::write_call(const trace::Call& call) {
+  using trace::Action;
+  if (call.sleep > Duration::zero()) pause(call.sleep);
+  if (call.work > Duration::zero()) compute(call.work);
+  bool keeps_time = call.unmodelled || definitions_.kind_of(call) == trace::Kind::io;
+  for (const trace::Operation& operation : call.operations) {
+    if (operation.action <= Action::receive) {
+      start_message(operation, call.operations.size() == 1);
+    } else if (operation.action == Action::complete) {
+      complete(operation.request);
+    } else if (operation.action == Action::collective) {
+      start_collective({&operation, call.operations.data() + call.operations.size()});
+    } else if (operation.action == Action::probe) {
+      note("a probe is dropped, and its receive does the waiting");
+    } else if (operation.action == Action::enter) {
+      note("a region is dropped");
+    }
+    keeps_time = keeps_time || (operation.action >= Action::put && operation.action <= Action::sync);
+  }
+  exchange(blocking_);
+  if (keeps_time) note("a file call, a one-sided call or an unmodelled one becomes a fixed delay");
+  const Duration own_time = call.duration - call.waited - call.inner_work - call.inner_delay;
+  if (keeps_time && own_time > Duration::zero()) pause(own_time);
+  if (call.inner_work > Duration::zero()) compute(call.inner_work);
+}
+
+void PlainSteps::start_message(const trace::Operation& operation, bool alone) {
+  using trace::Flag;
+  const bool sends = operation.action == trace::Action::send;
+  if (operation.has(Flag::cancelled)) return note("a cancelled request is dropped");
+  if (operation.peer == trace::no_rank || (sends && operation.peer < 0)) return;
+  if (operation.has(Flag::synchronous | Flag::buffered | Flag::ready)) note("a send's mode is dropped");
+  if (operation.has(Flag::asked_any_source) && operation.peer >= 0)
+    note("a wildcard receive names what it matched");
+  Message message{sends, operation.peer, tag_for(operation.communicator, operation.tag), operation.bytes};
+  if (operation.request != trace::no_request) {
+    post(pending_[operation.request] = message);
+  } else if (alone) {
+    post_and_wait(message);
+  } else {
+    blocking_.insert(sends ? blocking_.end() : blocking_.begin(), message);
+  }
+}
+
+void PlainSteps::complete(trace::RequestId request) {
+  if (const auto message = pending_.extract(request)) return wait(message.mapped());
+  const auto found = std::ranges::find(deferred_, request,
+                                       [](const auto& operations) { return operations.front().request; });
+  if (found != deferred_.end()) run_deferred(found->front().communicator, request);
+}
+
+void PlainSteps::exchange(std::vector<Message>& messages) {
+  for (Message& message : messages) post(message);
+  for (const Message& message : messages) wait(message);
+  messages.clear();
+}
+
+std::int32_t PlainSteps::tag_for(trace::CommunicatorId communicator, std::int32_t tag) {
+  if (tag == trace::any_tag || (communicator == trace::world && tag >= 0 && tag < first_own_tag)) return tag;
+  if (tag >= 0) note("a message's communicator becomes a tag of its own");
+  return tags_.try_emplace({communicator, tag}, first_own_tag + tags_.size()).first->second;
+}
+
+void PlainSteps::start_collective(std::span<const trace::Operation> operations) {
+  operations = {operations.begin(), std::find_if_not(operations.begin() + 1, operations.end(), is_share)};
+  if (operations.front().request != trace::no_request) {
+    note("a non-blocking collective blocks, where it was waited for");
+    deferred_.emplace_back(operations.begin(), operations.end());
+    return;
+  }
+  run_deferred(operations.front().communicator, UINT64_MAX);
+  run_collective(operations);
+}
+
+// A communicator's collectives must keep their order, whichever of them is waited for first.
+void PlainSteps::run_deferred(trace::CommunicatorId communicator, trace::RequestId until) {
+  std::erase_if(deferred_, [&](const std::vector<trace::Operation>& operations) {
+    const bool due = operations.front().communicator == communicator && operations.front().request <= until;
+    if (due) run_collective(operations);
+    return due;
+  });
+}
+
+void PlainSteps::run_collective(std::span<const trace::Operation> operations) {
+  const trace::Operation& head = operations.front();
+  const std::vector<trace::Rank>& members = definitions_.communicators[head.communicator].members;
+  const bool of_neighbours = head.collective == trace::Collective::neighbour;
+  const collectives::Invocation invocation =
+      of_neighbours ? collectives::Invocation{} : invocation_of(operations);
+  if (!of_neighbours && members.empty() && collective(invocation)) return;
+  note("a collective that the format lacks becomes messages, by Open MPI's algorithm");
+  const std::int32_t tag = tag_for(head.communicator, collectives_tag);
+  std::vector<Message> messages;
+  if (of_neighbours) {
+    for (const trace::Operation& share : operations.subspan(1)) {
+      if (share.peer >= 0)
+        messages.push_back({share.action == trace::Action::share_out, share.peer, tag, share.bytes});
+    }
+    return exchange(messages);
+  }
+  // A step does not give the sizes of what it receives, and a receive's size need only be enough.
+  Bytes room = invocation.bytes * invocation.size;
+  for (const trace::Operation& share : operations.subspan(1)) room += share.bytes * 2;
+  room = std::clamp(room, Bytes{1}, trace::max_bytes);
+  const auto rank_at = [&](int position) { return members.empty() ? position : members[position]; };
+  collectives::Schedule schedule(invocation, {});
+  for (collectives::Step step; schedule.next(step); exchange(messages)) {
+    for (const int from : step.receives) messages.push_back({false, rank_at(from), tag, room});
+    for (const collectives::Send& send : step.sends)
+      messages.push_back({true, rank_at(send.to), tag, send.bytes});
+  }
+}
+
+collectives::Invocation PlainSteps::invocation_of(std::span<const trace::Operation> operations) {
+  const trace::Operation& head = operations.front();
+  const trace::Communicator& communicator = definitions_.communicators[head.communicator];
+  const auto position_of = [&](trace::Rank member) {
+    if (const auto position = positions_.of(member, head.communicator)) return static_cast<int>(*position);
+    throw InputError("rank {} is in a collective of communicator {}, but is no member", member,
+                     head.communicator);
+  };
+  const int size = static_cast<int>(definitions_.size_of(communicator));
+  if (head.collective == trace::Collective::agree)
+    return {collectives::Operation::allreduce, size, position_of(rank()), 0, 0, Bytes{4}, Bytes{4}};
+  const bool roots_fellow = head.peer < 0 && communicator.first_group > 0;
+  const int root = has_root(head.collective) && !roots_fellow ? position_of(head.peer) : -int{roots_fellow};
+  sent_.assign(has_shares(head.collective) ? size : 0, Bytes{});
+  received_ = sent_;
+  for (const trace::Operation& share : operations.subspan(1)) {
+    if (!sent_.empty())
+      (share.action == trace::Action::share_out ? sent_ : received_)[position_of(share.peer)] = share.bytes;
+  }
+  return {static_cast<collectives::Operation>(head.collective),
+          size,
+          position_of(rank()),
+          root,
+          static_cast<int>(communicator.first_group),
+          head.bytes,
+          Bytes{std::max(head.element_size, 1U)},
+          sent_,
+          received_,
+          !head.has(trace::Flag::non_commutative),
+          head.has(trace::Flag::in_place),
+          head.request == trace::no_request};
+}
+
+}  // namespace foresim::formats

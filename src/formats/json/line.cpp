@@ -1,0 +1,237 @@
+#include "formats/json/line.hpp"
+
+#include "trace/names.hpp"
+
+namespace foresim::formats::json {
+namespace {
+
+trace::RequestId request_name(const Field& field) {
+  if (!field.value.is_string()) return 1 + field.whole(0, INT64_MAX - 1);
+  return std::hash<std::string_view>{}(field.text()) | trace::RequestId{1} << 63U;
+}
+
+std::uint16_t flag_named(const Field& field) {
+  static const std::vector<std::string_view> names = trace::names_of_flags(UINT16_MAX);
+  const auto found = std::ranges::find(names, field.text());
+  if (found == names.end()) field.refuse_name(field.text(), names);
+  return 1U << (found - names.begin());
+}
+
+}  // namespace
+
+const Line& LineReader::read(std::string_view text) {
+  Field whole{&lines_, "a line"};
+  if (const auto error = parser_.parse(text.data(), text.size()).get(whole.value)) {
+    lines_.refuse(
+        R"(this is not JSON ({}); each line is one whole object, such as {{"rank": 0, "work": "1ms"}})",
+        simdjson::error_message(error));
+  }
+  line_.call.clear();
+  line_.requests.clear();
+  line_.ranks = line_.peer = line_.source = line_.operations = line_.file = std::nullopt;
+  line_.function = {};
+  line_.kind.reset();
+  line_.has_start = line_.has_work = line_.has_requests = false;
+  line_.operation = {};
+  whole.each_key(
+      "rank function kind work work_s sleep_s core_wait_s start_s duration_s waited_s inner_work_s "
+      "inner_delay_s "
+      "peer source root tag bytes communicator request requests file offset operations count thread site "
+      "unmodelled unfinished trace",
+      [&](const Field& field) {
+        return read_time_key(field) || read_call_key(field) || read_shared_key(field, line_.operation);
+      });
+  return line_;
+}
+
+bool LineReader::read_time_key(const Field& field) {
+  const std::string_view key = field.key;
+  trace::Call& call = line_.call;
+  if (key == "work_s" || key == "work") {
+    call.work = field.seconds();
+    line_.has_work = true;
+  } else if (key == "start_s") {
+    call.start = field.seconds();
+    line_.has_start = true;
+  } else if (key == "duration_s") {
+    call.duration = field.seconds();
+  } else if (key == "sleep_s") {
+    call.sleep = field.seconds();
+  } else if (key == "core_wait_s") {
+    call.core_wait = field.seconds();
+  } else if (key == "inner_work_s") {
+    call.inner_work = field.seconds();
+  } else if (key == "inner_delay_s") {
+    call.inner_delay = field.seconds();
+  } else if (key == "waited_s") {
+    call.waited = field.seconds();
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool LineReader::read_call_key(const Field& field) {
+  const std::string_view key = field.key;
+  if (key == "rank") {
+    line_.ranks = field;
+  } else if (key == "function") {
+    line_.function = field.text();
+  } else if (key == "kind") {
+    line_.kind = field.choice(trace::Kind::region);
+  } else if (key == "operations") {
+    line_.operations = field;
+  } else if (key == "peer" || key == "root") {
+    line_.peer = field;
+  } else if (key == "source") {
+    line_.source = field;
+  } else if (key == "file") {
+    line_.file = field;
+  } else if (key == "request" || key == "requests") {
+    line_.has_requests = true;
+    field.each_item([&](const Field& item) { line_.requests.push_back(request_name(item)); });
+  } else if (key == "count") {
+    line_.call.count = field.whole(0, INT64_MAX);
+  } else if (key == "thread") {
+    line_.call.thread = field.whole(0, UINT16_MAX);
+  } else if (key == "site") {
+    line_.call.site = site(field);
+  } else if (key == "unmodelled") {
+    line_.call.unmodelled = field.truth();
+  } else if (key == "unfinished") {
+    line_.call.unfinished = field.truth();
+  } else if (key == "trace") {
+    field.each_key(
+        "ranks provenance complete work_in_flops score properties warnings communicators processes",
+        [&](const Field& member) { return read_trace_key(member); });
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool LineReader::read_shared_key(const Field& field, trace::Operation& operation) {
+  if (field.key == "bytes") {
+    operation.bytes = field.size();
+  } else if (field.key == "tag") {
+    const bool any = field.value.is_string() && field.text() == "any";
+    operation.tag = any ? trace::any_tag : static_cast<std::int32_t>(field.whole(trace::any_tag, INT32_MAX));
+  } else if (field.key == "offset") {
+    operation.offset = field.size();
+  } else if (field.key == "communicator") {
+    operation.communicator = field.whole(0, UINT32_MAX);
+    if (operation.communicator >= trace_.definitions().communicators.size())
+      field.refuse(R"(0 or one that a line before has listed, as in {"trace": {"communicators": [[0, 2]]}})");
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool LineReader::read_operation_key(const Field& field, trace::Operation& operation) {
+  if (field.key == "action") {
+    operation.action = field.choice(trace::Action::leave);
+  } else if (field.key == "peer") {
+    operation.peer = rank(field);
+  } else if (field.key == "request") {
+    operation.request = request_name(field);
+  } else if (field.key == "flags") {
+    field.each_item([&](const Field& item) { operation.flags |= flag_named(item); });
+  } else if (field.key == "collective") {
+    operation.collective = field.choice(trace::Collective::agree);
+  } else if (field.key == "element_size") {
+    operation.element_size = field.whole(0, UINT32_MAX);
+  } else if (field.key == "file") {
+    operation.file = trace_.file(field.text());
+  } else {
+    return read_shared_key(field, operation) || field.key == "sent_call" || field.key == "sent_s";
+  }
+  return true;
+}
+
+trace::Operation LineReader::operation(const Field& field) {
+  constexpr std::uint32_t no_file = UINT32_MAX;
+  trace::Operation operation{.action = trace::Action::unknown, .file = no_file};
+  field.each_key("action peer tag bytes communicator request flags collective element_size file offset",
+                 [&](const Field& member) { return read_operation_key(member, operation); });
+  if (operation.action == trace::Action::unknown) lines_.refuse("an operation needs an action");
+  if (operation.on_file() && operation.file == no_file) lines_.refuse("a file operation needs a file");
+  if (!operation.on_file()) operation.file = 0;
+  operation.flags &= ~trace::Flag::linked;  // links are found anew
+  return operation;
+}
+
+trace::Rank LineReader::rank(const Field& field) {
+  if (field.value.is_string() && field.text() == "any") return trace::any_rank;
+  return highest_rank_.named(static_cast<trace::Rank>(field.whole(trace::no_rank, trace::max_ranks - 1)),
+                             lines_);
+}
+
+std::uint32_t LineReader::site(const Field& field) {
+  trace::Site site;
+  field.each_key("function file line", [&](const Field& member) {
+    if (member.key == "function") site.function = member.text();
+    if (member.key == "file") site.file = member.text();
+    if (member.key == "line") site.line = member.whole(0, UINT32_MAX);
+    return member.key == "function" || member.key == "file" || member.key == "line";
+  });
+  return trace_.site(site);
+}
+
+bool LineReader::read_trace_key(const Field& field) {
+  trace::Definitions& definitions = trace_.definitions();
+  if (field.key == "ranks") {
+    if (definitions.ranks != 0) lines_.refuse("the ranks were given before; a file holds one run");
+    definitions.ranks = static_cast<trace::Rank>(field.whole(1, trace::max_ranks));
+  } else if (field.key == "provenance") {
+    definitions.provenance = field.choice(trace::Provenance::generated);
+  } else if (field.key == "complete") {
+    definitions.complete = field.truth();
+  } else if (field.key == "work_in_flops") {
+    definitions.work_in_flops = field.truth();
+  } else if (field.key == "score") {
+    definitions.score = std::clamp(field.number(), 0.0, 1e9);
+  } else if (field.key == "warnings") {
+    field.each_item([&](const Field& item) { definitions.warnings.emplace_back(item.text()); });
+  } else if (field.key == "properties") {
+    field.each_key("", [&](const Field& member) {
+      definitions.properties[std::string(member.key)] = member.text();
+      return true;
+    });
+  } else if (field.key == "communicators") {
+    field.each_item([&](const Field& item) { add_communicator(item); });
+  } else if (field.key == "processes") {
+    field.each_item([&](const Field& item) {
+      std::string_view host;
+      std::uint32_t threads = 1;
+      item.each_key("host threads", [&](const Field& member) {
+        if (member.key == "host") host = member.text();
+        if (member.key == "threads") threads = member.whole(1, UINT16_MAX);
+        return member.key == "host" || member.key == "threads";
+      });
+      definitions.processes.push_back({trace_.host(host), threads});
+    });
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// [0, 2], or [[0, 2], [1]] for an intercommunicator.
+void LineReader::add_communicator(const Field& field) {
+  if (!field.value.is_array()) field.refuse("a list of lists of ranks, such as [[0, 2], [1, 3]]");
+  trace::Communicator made;
+  field.each_item([&](const Field& group) {
+    if (group.value.is_array()) made.first_group = made.members.size();
+    group.each_item([&](const Field& member) { made.members.push_back(rank(member)); });
+  });
+  std::vector<trace::Rank> sorted = made.members;
+  std::ranges::sort(sorted);
+  if (!sorted.empty() && (sorted.front() < 0 || std::ranges::adjacent_find(sorted) != sorted.end() ||
+                          made.first_group == sorted.size())) {
+    field.refuse("lists of ranks, with none twice in a list");
+  }
+  trace_.definitions().communicators.push_back(std::move(made));
+}
+
+}  // namespace foresim::formats::json
