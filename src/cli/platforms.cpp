@@ -56,18 +56,27 @@ class Platforms final : public Command {
     const platform::NodeId nodes = fixed.value_or(used);
     const auto shape = platform::make_shape_with_servers(described, nodes);
     const platform::Bisection bisection = shape->bisection();
+    print_warnings(described.warnings);
     if (json_) {
-      print_json({{"name", described.name},
-                  {"topology", described.network.topology},
-                  {"shape", shape->description()},
-                  {"sized_to_fit", !fixed},
-                  {"nodes", nodes},
-                  {"switches", shape->switch_count()},
-                  {"links", shape->link_count()},
-                  {"diameter", shape->diameter()},
-                  {"bisection_links", bisection.links},
-                  {"bisection_bytes_per_s", bisection.bandwidth().bytes_per_second()},  // null if unlimited
-                  {"file", file.text}});
+      Json facts{{"name", described.name},
+                 {"topology", described.network.topology},
+                 {"shape", shape->description()},
+                 {"sized_to_fit", !fixed},
+                 {"nodes", nodes},
+                 {"switches", shape->switch_count()},
+                 {"links", shape->link_count()},
+                 {"diameter", shape->diameter()},
+                 {"bisection_links", bisection.links},
+                 {"bisection_bytes_per_s", bisection.bandwidth().bytes_per_second()},  // null if unlimited
+                 {"file", file.text}};
+      for (const char* key : {"switches", "links", "diameter", "bisection_links", "bisection_bytes_per_s"}) {
+        if (!shape->has_cables()) facts[key] = nullptr;
+      }
+      print_json(facts);
+      return;
+    }
+    if (!shape->has_cables()) {
+      fmt::print("{}\n<!-- Derived: a {} -->\n", file.text, shape->description());
       return;
     }
     // The facts are comments, so that the output is a platform file to start from.

@@ -7,6 +7,7 @@
 #include "platform/cluster.hpp"
 #include "platform/network_keys.hpp"
 #include "platform/section.hpp"
+#include "platform/simgrid/xml.hpp"
 #include "units/parse.hpp"
 
 namespace foresim::platform {
@@ -101,10 +102,11 @@ void read_mpi(Section keys, Mpi& mpi) {
 
 Platform parse(const std::string& text, const std::string& origin,
                const std::vector<std::string>& overrides) {
-  Value document = parse_document(text, origin);
+  Platform platform{.name = std::filesystem::path(origin).stem(), .text = text};
+  Value document =
+      simgrid::is_xml(text) ? simgrid::read_xml(text, origin, platform) : parse_document(text, origin);
   for (const std::string& assignment : overrides) override_key(document, assignment);
 
-  Platform platform{.name = std::filesystem::path(origin).stem(), .text = text};
   for (const std::string& assignment : overrides) platform.overrides += assignment + "\n";
   Section file(document, "");
   file.read("seed", platform.seed);

@@ -1,4 +1,4 @@
-// Reads a platform from a preset or a TOML file.
+// Reads a platform from a preset, a TOML file or SimGrid's XML.
 #pragma once
 
 #include <string>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,10 @@ struct LinkChange {
   std::optional<Duration> latency;
   std::string place;
 };
+
+namespace simgrid {
+struct Zones;
+}
 
 struct Network {
   std::string topology = "star";
@@ -57,7 +62,8 @@ struct Network {
   std::optional<Bandwidth> global_bandwidth;
   std::optional<Duration> global_latency;
   std::vector<LinkChange> links;
-  std::string shape_place;  // for messages
+  std::shared_ptr<const simgrid::Zones> zones;  // of the topology "simgrid", from an XML file
+  std::string shape_place;                      // for messages
 
   // With the overhead of its frames.
   Bytes framed(Bytes payload) const {
@@ -142,6 +148,7 @@ struct Platform {
   Intranode intranode;
   Mpi mpi;
   Storage storage;
+  std::vector<std::string> warnings;  // what its file says that has no effect here
 };
 
 }  // namespace foresim::platform

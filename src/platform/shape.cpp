@@ -6,6 +6,7 @@
 
 #include "errors/input_error.hpp"
 #include "platform/shapes/shapes.hpp"
+#include "platform/simgrid/zones.hpp"
 #include "units/parse.hpp"
 
 namespace foresim::platform {
@@ -98,6 +99,7 @@ const std::vector<ShapeKind>& shape_kinds() {
 }
 
 const ShapeKind& kind_of(const Network& network) {
+  if (network.zones && network.topology == simgrid::shape_kind().name) return simgrid::shape_kind();
   const auto found = std::ranges::find(shape_kinds(), network.topology, &ShapeKind::name);
   if (found == shape_kinds().end()) throw InputError("unknown topology \"{}\"", network.topology);
   return *found;

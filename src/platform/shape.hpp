@@ -38,6 +38,8 @@ class Shape : public Topology {
  public:
   virtual Vertex switch_count() const { return 0; }
   virtual std::string switch_name(Vertex /*index*/) const { return "switch"; }
+  // False where only routes are known, and so nothing of switches, cables, diameter or bisection.
+  virtual bool has_cables() const { return true; }
   virtual Cable cable(CableId id) const = 0;
   virtual std::uint32_t diameter() const = 0;  // no route has more links
   virtual Bisection bisection() const = 0;

@@ -69,7 +69,7 @@ trace::Summary Simulation::run(trace::Sink* output) {
   replay.run();
 
   // What is said of this replay stays out of the definitions, which a later replay inherits.
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = platform_.warnings;
   if (const std::vector<trace::Rank> blocked = replay.blocked_ranks(); !blocked.empty()) {
     if (definitions_.complete || !replay.ran_out_early()) {
       throw Deadlock(fmt::format("the replay cannot finish on {}; these calls wait for ever:{}",

@@ -9,7 +9,7 @@ trace::NetworkMap map_network(const platform::Topology& topology, std::span<cons
   const auto* shape = dynamic_cast<const platform::Shape*>(&topology);
   if (shape == nullptr) return {};
   trace::NetworkMap map{.description = shape->description(), .period = period, .nodes = shape->node_count()};
-  if (carried.size() > 2 * trace::max_mapped_cables) return map;
+  if (!shape->has_cables() || carried.size() > 2 * trace::max_mapped_cables) return map;
   for (platform::Vertex index = 0; index < shape->switch_count(); ++index)
     map.switches.push_back(shape->switch_name(index));
   for (platform::LinkId link = 0; link < carried.size(); link += 2) {

@@ -1,0 +1,3 @@
+add_executable(read_trace EXCLUDE_FROM_ALL read_trace.cpp)
+target_link_libraries(read_trace PRIVATE foresim_formats)
+foresim_compile_options(read_trace)

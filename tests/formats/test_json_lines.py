@@ -1,0 +1,62 @@
+"""Workloads written by hand. On the tests' star, 1 MB takes 11 ms."""
+
+import re
+
+import pytest
+
+BY_HAND = """{"rank": 0, "work": "2ms"}
+{"rank": 0, "function": "MPI_Isend", "peer": 1, "bytes": "1MB", "request": "out"}
+{"rank": 0, "function": "MPI_Wait", "request": "out", "work_s": 0.004}
+{"rank": 1.0, "function": "MPI_Recv", "peer": "any", "tag": null}
+{"rank": [0, 1], "function": "compute", "work": "3ms"}
+"""
+
+
+def test_work_overlaps_a_pending_send(write, runtime_ms):
+    assert runtime_ms(write("w.jsonl", BY_HAND)) == 2 + 11 + 3
+
+
+def test_a_file_as_people_save_it(write, calls_of, as_people_save):
+    assert calls_of(write("saved.jsonl", as_people_save(BY_HAND))) == calls_of(write("w.jsonl", BY_HAND))
+
+
+def test_the_manuals_example_takes_the_time_that_it_says(root, write, runtime_ms):
+    manual = (root / "docs" / "formats.md").read_text()
+    example, milliseconds = re.search(
+        r"```json\n(.*?)```.*?takes.*?= ([\d.]+) ms", manual, re.DOTALL
+    ).groups()
+    assert runtime_ms(write("ring.jsonl", example)) == float(milliseconds)
+
+
+def test_a_communicator_keeps_a_collective_from_the_other_ranks(write, runtime_ms):
+    text = """{"trace": {"ranks": 3, "communicators": [[2, 0]]}}
+              {"rank": [0, 2], "function": "MPI_Bcast", "root": 2, "bytes": 1e6, "communicator": 1}"""
+    assert runtime_ms(write("w.jsonl", text)) == 11
+
+
+def test_what_info_lists_is_a_trace(foresim, write, calls_of):
+    foresim.run("generate", "halo2d", "--ranks", 4, "-o", "halo.fsim")
+    foresim.run("simulate", "halo.fsim", "--platform", "ideal", "-o", "run.fsim")
+    listing = foresim.run("info", "--calls", "--json", "run.fsim").stdout
+    assert calls_of(write("listed.jsonl", listing)) == calls_of("run.fsim")
+
+
+@pytest.mark.parametrize(
+    "line, cause",
+    [
+        ('{"rank": 0, "work": "1ms"', "not JSON"),
+        ('{"rank": 0, "function": "MPI_Send", "peer": 1, "byts": 8}', 'did you mean "bytes"?'),
+        ('{"rank": 0, "function": "MPI_Sned", "peer": 1}', '"MPI_Sned" is no call'),
+        ('{"rank": 0, "function": "MPI_Send"}', "needs a peer"),
+        ('{"rank": 0, "function": "MPI_Send", "peer": 2}', "only ranks 0 to 1"),
+        ('{"rank": 0, "function": "MPI_Wait", "request": "out"}', "no pending request"),
+        ('{"rank": 0, "work": 5}', "with its unit"),
+        ('{"rank": "all", "work": "1s"}', "needs the number of ranks"),
+        ('{"rank": 0, "function": "MPI_Barrier", "communicator": 1}', "communicator must be"),
+        ('{"rank": 0, "function": "MPI_Barrier", "start_s": 1}', "to every call, or to none"),
+        ('{"function": "MPI_Barrier"}', "rank is missing"),
+    ],
+)
+def test_a_malformed_line_is_refused_with_its_number(write, refusal, line, cause):
+    message = refusal(write("w.jsonl", BY_HAND + line))
+    assert "w.jsonl:6: " in message and cause in message
