@@ -1,5 +1,5 @@
-// Opens a trace and reads every call, with all ranks open at once as in a simulation. Prints the calls, the CPU
-// seconds and the peak memory in kB.
+// Opens a trace and reads every call, with all ranks open at once as in a simulation. Prints the calls, the
+// CPU seconds and the peak memory in kB.
 #include <fmt/core.h>
 
 #include <ctime>

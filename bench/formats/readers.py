@@ -58,7 +58,7 @@ def write_paraver(path: Path, iterations: int) -> None:
 def count_events(path: Path) -> int:
     if path.suffix == ".otf2":
         return sum(map(int, re.findall(r"# Events: (\d+)", run("otf2-print", "-G", path))))
-    files = path.read_text().splitlines() if path.suffix == ".txt" else [path]
+    files = path.read_text().splitlines() if path.suffix == ".txt" else [str(path)]
     return sum(int(run("wc", "-l", file).split()[0]) for file in files)
 
 

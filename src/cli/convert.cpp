@@ -90,7 +90,6 @@ class Convert final : public Command {
     formats::Write* const write = formats::find_writer(output_, to_);
     refuse_to_overwrite(output_, {input_});
     ProgressLine progress;
-    progress.show("reading " + input_);
     const auto reader = open_finished(input_, from_);
     WatchedTrace trace(*reader, progress);
     trace::Summary summary = reader->summary();

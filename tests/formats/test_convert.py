@@ -23,7 +23,8 @@ OUTPUTS = [
 ]
 CLUSTER = """<?xml version="1.0"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
-<platform version="4.1"><cluster id="c" prefix="n" suffix="" radical="0-3" speed="1Gf" bw="10Mbps" lat="50us"/></platform>
+<platform version="4.1"><cluster id="c" prefix="n" suffix="" radical="0-3"
+speed="1Gf" bw="10Mbps" lat="50us"/></platform>
 """
 
 
@@ -92,7 +93,8 @@ def test_what_an_export_cannot_express_is_counted_and_named(foresim, halo):
 
 @pytest.mark.parametrize("output", OUTPUTS)
 def test_a_full_disk_leaves_the_old_output_whole(foresim, halo, tmp_path, output):
-    foresim.run("convert", "halo.fsim", output)
+    foresim.run("generate", "farm", "--ranks", 9, "-o", "old.fsim")
+    foresim.run("convert", "old.fsim", output)
     before = contents(tmp_path)
     failed = foresim.run(
         "convert",
@@ -146,6 +148,12 @@ def test_the_image_filter_comes_back_from_tracelib(foresim, image_filter):
     back = foresim.json("simulate", "filter.tracelib", "--platform", "ethernet-1g")
     for key in "messages", "message_bytes", "unmatched_messages", "io_read_bytes", "io_write_bytes":
         assert back[key] == original[key], key
+
+
+def test_perfetto_gets_no_negative_time_from_a_recording(foresim, image_filter, tmp_path):
+    foresim.run("convert", image_filter, "out.pftrace")
+    events = json.loads((tmp_path / "out.pftrace").read_text())["traceEvents"]
+    assert min(event["ts"] for event in events if event["ph"] != "M") >= 0
 
 
 @pytest.mark.skipif(not shutil.which("smpirun"), reason="SimGrid is not installed")

@@ -1,4 +1,4 @@
-"""SimGrid's platform XML. A link is 100 MB/s and 1 ms unless it says otherwise, so 1 MB crosses it in 10 ms."""
+"""SimGrid's platform XML. A link is 100 MB/s and 1 ms by default, so 1 MB crosses it in 10 ms."""
 
 import json
 
@@ -63,7 +63,7 @@ DRAGONFLY = dict(topology="DRAGONFLY", topo_parameters="2,2;2,1;2,1;2")
         (cluster(16, **DRAGONFLY), [(2, 8), (3, 9)], 3 + 10),  # on two blue cables
         (zone("Full", "ab", {"l": "SHARED"}, {"ab": "l"}), [(0, 1), (1, 0)], 1 + 20),
         (zone("Full", "ab", {"l": "SPLITDUPLEX"}, {"ab": "l"}), [(0, 1), (1, 0)], 1 + 10),
-        (zone("Full", "ab", {"l": "SHARED"}, {"ab": "ll"}), [(0, 1)], 2 + 20),
+        (zone("Full", "ab", {"l": "SHARED"}, {"ab": "ll"}), [(0, 1)], 2 + 10),
         (zone("Full", "ab", {}, {"ab": ""}), [(0, 1)], 0),
         (
             zone("Floyd", "abc", dict.fromkeys("lmn", "SHARED"), {"ab": "l", "bc": "m", "ac": "lmn"}),

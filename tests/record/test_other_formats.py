@@ -1,4 +1,4 @@
-"""Real programs' traces, written in other tools' formats and read back; and the same programs under EZTrace."""
+"""Real programs' traces, written in other tools' formats and read back; and one under EZTrace."""
 
 import shutil
 import subprocess
@@ -80,6 +80,17 @@ def test_collectives_keep_their_sizes_through_otf2(foresim, record, read_trace):
     original = record("collectives.c", "every_kind", ranks=3)
     foresim.run("convert", "run.fsim", "run.otf2")
     assert sizes(read_trace(name="run.otf2")) == sizes(original) != []
+
+
+def test_a_collectives_messages_have_one_size_at_both_ends(foresim, record, read_trace):
+    record("collectives.c", "every_kind", ranks=3)
+    foresim.run("convert", "run.fsim", "run.goal")
+    schedule = read_trace(name="run.goal")
+    sent = [(rank, o["peer"], o["bytes"]) for rank in range(3) for o in schedule.operations(rank, "send")]
+    received = [
+        (o["peer"], rank, o["bytes"]) for rank in range(3) for o in schedule.operations(rank, "receive")
+    ]
+    assert sorted(sent) == sorted(received) != []
 
 
 def test_eztraces_trace_opens_and_says_what_a_replay_lacks(foresim, compiled):

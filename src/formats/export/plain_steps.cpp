@@ -1,5 +1,7 @@
 #include "formats/export/plain_steps.hpp"
 
+#include <numeric>
+
 #include "errors/input_error.hpp"
 #include "formats/import/collective_ledger.hpp"
 
@@ -8,6 +10,55 @@ namespace {
 
 constexpr std::int32_t first_own_tag = 1 << 30;
 constexpr std::int32_t collectives_tag = -2;
+
+// A step does not give the sizes of what it receives, so they are found in the senders' steps.
+class IncomingSizes {
+ public:
+  explicit IncomingSizes(const collectives::Invocation& own) : own_(own) {
+    if (own.operation != collectives::Operation::alltoall) return;
+    collectives::Schedule schedule(own, {});
+    std::size_t receives = 0;
+    for (collectives::Step step; schedule.next(step);) receives += step.receives.size();
+    hears_from_all_ = receives + 1 >= static_cast<std::size_t>(own.size);
+  }
+
+  Bytes next_from(int sender) {
+    using enum collectives::Operation;
+    // The other group's sizes are not known here, but a receive's need only be enough.
+    if (own_.first_group > 0)
+      return std::min(std::accumulate(own_.received.begin(), own_.received.end(), own_.bytes * own_.size),
+                      trace::max_bytes);
+    if (own_.operation == alltoallv || own_.operation == gatherv) return own_.received[sender];
+    if (own_.operation == scatterv || hears_from_all_) return own_.bytes;
+    const auto [known, added] = by_sender_.try_emplace(sender);
+    std::vector<Bytes>& sizes = known->second;
+    if (added) sizes = sent_here_by(sender);
+    if (sizes.empty()) return own_.bytes;
+    const Bytes next = sizes.back();
+    sizes.pop_back();
+    return next;
+  }
+
+ private:
+  // The last first.
+  std::vector<Bytes> sent_here_by(int sender) const {
+    collectives::Invocation theirs = own_;
+    theirs.rank = sender;
+    collectives::Schedule schedule(theirs, {});
+    std::vector<Bytes> sizes;
+    for (collectives::Step step; schedule.next(step);) {
+      for (const collectives::Send& send : step.sends) {
+        if (send.to == own_.rank) sizes.push_back(send.bytes);
+      }
+    }
+    std::ranges::reverse(sizes);
+    return sizes;
+  }
+
+  const collectives::Invocation& own_;
+  bool hears_from_all_ = false;
+  absl::flat_hash_map<int, std::vector<Bytes>> by_sender_;
+};
 
 }  // namespace
 
@@ -123,14 +174,12 @@ void PlainSteps::run_collective(std::span<const trace::Operation> operations) {
     }
     return exchange(messages);
   }
-  // A step does not give the sizes of what it receives, and a receive's size need only be enough.
-  Bytes room = invocation.bytes * invocation.size;
-  for (const trace::Operation& share : operations.subspan(1)) room += share.bytes * 2;
-  room = std::clamp(room, Bytes{1}, trace::max_bytes);
+  IncomingSizes incoming(invocation);
   const auto rank_at = [&](int position) { return members.empty() ? position : members[position]; };
   collectives::Schedule schedule(invocation, {});
   for (collectives::Step step; schedule.next(step); exchange(messages)) {
-    for (const int from : step.receives) messages.push_back({false, rank_at(from), tag, room});
+    for (const int from : step.receives)
+      messages.push_back({false, rank_at(from), tag, incoming.next_from(from)});
     for (const collectives::Send& send : step.sends)
       messages.push_back({true, rank_at(send.to), tag, send.bytes});
   }

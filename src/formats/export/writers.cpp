@@ -83,6 +83,16 @@ void RankCalls::note(std::string_view what) const {
   });
 }
 
+Duration origin_of(trace::Source& source) {
+  Duration origin{};
+  trace::Call first;
+  for (trace::Rank rank = 0; rank < source.definitions().ranks; ++rank) {
+    if (source.open(rank)->next(first))
+      origin = std::min({origin, first.start, source.definitions().beginning(first)});
+  }
+  return origin;
+}
+
 const trace::Operation* leading_operation(const trace::Call& call) {
   const auto found = std::ranges::find_if(call.operations, [](const trace::Operation& operation) {
     if (operation.action == trace::Action::complete) return operation.has(trace::Flag::received);

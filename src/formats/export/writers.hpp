@@ -43,6 +43,10 @@ class RankCalls {
   bool only_program_ = false;
 };
 
+// For formats with no negative times, which a recording has until MPI_Init returns: 0, or the earliest of
+// those.
+Duration origin_of(trace::Source& source);
+
 // What a call's first operation did, where a format has one row for the call. Null if it did nothing.
 const trace::Operation* leading_operation(const trace::Call& call);
 

@@ -111,9 +111,10 @@ void RankSchedule::forget_before(Index first) {
 }
 
 void RankSchedule::schedule(Index stop) {
-  const auto later = std::ranges::stable_partition(
-      requirements_, [&](const Requirement& requirement) { return requirement.dependent < stop; });
-  const std::span<const Requirement> batch(requirements_.begin(), later.begin());
+  const auto later =
+      std::stable_partition(requirements_.begin(), requirements_.end(),
+                            [&](const Requirement& requirement) { return requirement.dependent < stop; });
+  const std::span<const Requirement> batch(requirements_.begin(), later);
   for (const Requirement& requirement : batch) {
     if (requirement.prerequisite >= stop) throw ReachesFar{};
     const Node& prerequisite = node(requirement.prerequisite);
@@ -123,7 +124,7 @@ void RankSchedule::schedule(Index stop) {
   }
   by_dependent_.group(batch, &Requirement::dependent, first_unscheduled_, stop);
   by_prerequisite_.group(batch, &Requirement::prerequisite, first_kept_, stop);
-  requirements_.erase(requirements_.begin(), later.begin());
+  requirements_.erase(requirements_.begin(), later);
   for (Index index = first_unscheduled_; index < stop; ++index) classify(index);
   while (!free_messages_.empty() || !free_calcs_.empty() || !blocked_.empty()) {
     if (!free_messages_.empty() || !free_calcs_.empty()) {

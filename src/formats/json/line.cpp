@@ -201,20 +201,22 @@ bool LineReader::read_trace_key(const Field& field) {
   } else if (field.key == "communicators") {
     field.each_item([&](const Field& item) { add_communicator(item); });
   } else if (field.key == "processes") {
-    field.each_item([&](const Field& item) {
-      std::string_view host;
-      std::uint32_t threads = 1;
-      item.each_key("host threads", [&](const Field& member) {
-        if (member.key == "host") host = member.text();
-        if (member.key == "threads") threads = member.whole(1, UINT16_MAX);
-        return member.key == "host" || member.key == "threads";
-      });
-      definitions.processes.push_back({trace_.host(host), threads});
-    });
+    field.each_item([&](const Field& item) { add_process(item); });
   } else {
     return false;
   }
   return true;
+}
+
+void LineReader::add_process(const Field& field) {
+  std::string_view host;
+  std::uint32_t threads = 1;
+  field.each_key("host threads", [&](const Field& member) {
+    if (member.key == "host") host = member.text();
+    if (member.key == "threads") threads = member.whole(1, UINT16_MAX);
+    return member.key == "host" || member.key == "threads";
+  });
+  trace_.definitions().processes.push_back({trace_.host(host), threads});
 }
 
 // [0, 2], or [[0, 2], [1]] for an intercommunicator.

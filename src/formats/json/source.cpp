@@ -131,7 +131,7 @@ class CallReader {
                       : define_callee(trace_, line.function, line.kind.value_or(plain));
   }
 
-  void post(Operation& operation, trace::RequestId name, RankState& state) {
+  static void post(Operation& operation, trace::RequestId name, RankState& state) {
     operation.request = ++state.last_request;
     state.pending[name] = operation;
   }

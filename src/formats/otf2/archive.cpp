@@ -230,6 +230,10 @@ Archive::Archive(std::string path) : path_(FileText(std::move(path)).path()) {
   char* creator = nullptr;
   OTF2_Reader_GetCreator(reader_.get(), &creator);
   if (const Owned<char, std::free> owner{creator}) creator_ = creator;
+  char* zero = nullptr;
+  OTF2_Reader_GetProperty(reader_.get(), time_zero_property, &zero);
+  if (const Owned<char, std::free> owner{zero}) time_zero_ = std::strtoull(zero, nullptr, 10);
+  take_library_error();  // only Foresim's archives have it
   read_definitions();
   for (const auto& [attribute, name] : definitions_.attribute_names) {
     if (definitions_.text(name) == "Offset") offset_attribute_ = attribute;

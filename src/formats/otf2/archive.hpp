@@ -108,6 +108,7 @@ class Archive {
 
   const ArchiveDefinitions& definitions() const { return definitions_; }
   const std::string& creator() const { return creator_; }
+  OTF2_TimeStamp time_zero() const { return time_zero_; }
 
   // The library holds a chunk of up to 16 MiB for each location that is being read.
   class Records {
@@ -143,6 +144,7 @@ class Archive {
   Owned<OTF2_EvtReaderCallbacks, OTF2_EvtReaderCallbacks_Delete> callbacks_{OTF2_EvtReaderCallbacks_New()};
   ArchiveDefinitions definitions_;
   std::string creator_;
+  OTF2_TimeStamp time_zero_ = 0;
   Reference offset_attribute_ = OTF2_UNDEFINED_ATTRIBUTE;
   std::map<OTF2_LocationRef, bool> has_read_local_definitions_;
 };

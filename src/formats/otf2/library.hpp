@@ -8,6 +8,9 @@
 
 namespace foresim::formats::otf2 {
 
+// The tick that is 0 in the trace that an archive was written from.
+inline constexpr const char* time_zero_property = "FORESIM::TIME_ZERO";
+
 // Keeps the library from printing. Call it before anything else of libotf2's.
 void catch_library_errors();
 // What the library first complained of since the last call.

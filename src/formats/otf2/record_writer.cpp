@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "formats/import/collective_ledger.hpp"
+
 namespace foresim::formats::otf2 {
 
 using trace::Action;
@@ -76,6 +78,15 @@ std::uint32_t RecordWriter::peer(const Operation& operation) {
                             : positions_.name_of(operation.peer, operation.communicator);
 }
 
+std::uint32_t RecordWriter::root(const Operation& collective) {
+  if (definitions_.communicators[collective.communicator].first_group > 0 &&
+      has_root(collective.collective)) {
+    if (collective.peer == calls_->rank()) return OTF2_COLLECTIVE_ROOT_SELF;
+    if (collective.peer < 0) return OTF2_COLLECTIVE_ROOT_THIS_GROUP;
+  }
+  return peer(collective);
+}
+
 Totals RecordWriter::totals(Operations operations) {
   const Operation& head = operations.front();
   if (head.collective == trace::Collective::alltoallv || head.collective == trace::Collective::neighbour)
@@ -124,7 +135,7 @@ void RecordWriter::end(Operations operations) {
   } else if (operation.action == Action::collective) {
     const Totals sizes = totals(operations);
     put(OTF2_EvtWriter_MpiCollectiveEnd, operation_of(operation.collective), operation.communicator,
-        peer(operation), sizes.sent, sizes.received);
+        root(operation), sizes.sent, sizes.received);
   }
 }
 
@@ -136,7 +147,7 @@ void RecordWriter::complete(const Operation& completion) {
   if (operation.action == Action::send) return put(OTF2_EvtWriter_MpiIsendComplete, operation.request);
   if (operation.action == Action::collective) {
     return put(OTF2_EvtWriter_NonBlockingCollectiveComplete, operation_of(operation.collective),
-               operation.communicator, peer(operation), sizes.sent, sizes.received, operation.request);
+               operation.communicator, root(operation), sizes.sent, sizes.received, operation.request);
   }
   if (operation.peer < 0 && completion.has(Flag::received)) operation.peer = completion.peer;
   if (!is_known(operation)) return;

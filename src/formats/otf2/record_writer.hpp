@@ -69,6 +69,7 @@ class RecordWriter {
   bool is_known(const trace::Operation& receive) const;
   Totals totals(Operations operations);
   std::uint32_t peer(const trace::Operation& operation);
+  std::uint32_t root(const trace::Operation& collective);
   OTF2_RmaWinRef window(const trace::Operation& operation);
   OTF2_IoHandleRef file_handle(const trace::Operation& operation);
 

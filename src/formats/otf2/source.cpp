@@ -11,25 +11,29 @@ namespace {
 
 class ArchiveClock {
  public:
-  ArchiveClock(std::uint64_t ticks_per_second, std::uint64_t origin)
+  ArchiveClock(std::uint64_t ticks_per_second, std::uint64_t origin, OTF2_TimeStamp zero)
       : origin_(origin),
         whole_tick_(std::pico::den % ticks_per_second == 0 ? std::pico::den / ticks_per_second : 0),
-        tick_(1e12 / static_cast<double>(ticks_per_second)) {}
+        tick_(1e12 / static_cast<double>(ticks_per_second)),
+        zero_(std::min(since_origin(zero), trace::max_time)) {}
 
   Duration resolution() const { return Duration{std::max<std::uint64_t>(whole_tick_, 1)}; }
 
+  Duration time_of(OTF2_TimeStamp stamp) const { return since_origin(stamp) - zero_; }
+
+ private:
   // What is past a trace's limit stays past it.
-  Duration time_of(OTF2_TimeStamp stamp) const {
+  Duration since_origin(OTF2_TimeStamp stamp) const {
     const std::uint64_t ticks = stamp - std::min(stamp, origin_);
     const Duration near = from_picoseconds(static_cast<double>(ticks) * tick_);
-    if (near > trace::max_time) return 2 * trace::max_time;
+    if (near > trace::max_time) return 3 * trace::max_time;
     return whole_tick_ == 0 ? near : Duration{ticks * whole_tick_};
   }
 
- private:
   std::uint64_t origin_;
   std::uint64_t whole_tick_;  // in picoseconds, or 0 if it is not a whole number of them
   double tick_;
+  Duration zero_;
 };
 
 // Some writers leave the offset at 0 though their clock counts from 1970, or from booting.
@@ -75,8 +79,7 @@ void say_what_is_missing(const CallAssembler::Counts& counts, trace::Definitions
   if (counts.unknown_receives == 0) return;
   std::string lack = fmt::format(
       "{} non-blocking receives have no record of their completion (MPI_IRECV), which names their sender, "
-      "tag and "
-      "size and the call that waited for them",
+      "tag and size and the call that waited for them",
       counts.unknown_receives);
   if (counts.empty_waits == 0 || counts.sends <= counts.receives) {
     definitions.warnings.push_back(lack + "; they are dropped");
@@ -108,7 +111,7 @@ std::unique_ptr<trace::Source> open(const std::filesystem::path& path) {
   Archive archive(trace->path());
   Translation translation(archive, *trace);
   const ArchiveClock clock(archive.definitions().ticks_per_second,
-                           find_origin(archive, translation, definitions.ranks));
+                           find_origin(archive, translation, definitions.ranks), archive.time_zero());
   definitions.resolution = clock.resolution();
   if (!archive.creator().empty()) definitions.properties["tracer"] = archive.creator();
   CallAssembler::Counts counts;

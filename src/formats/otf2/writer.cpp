@@ -166,19 +166,6 @@ constexpr OTF2_MemoryCallbacks one_chunk{
 constexpr OTF2_FlushCallbacks always_flush{
     [](void*, OTF2_FileType, OTF2_LocationRef, void*, bool) { return OTF2_FlushType{OTF2_FLUSH}; }, nullptr};
 
-References references_for(trace::Source& source) {
-  const trace::Definitions& definitions = source.definitions();
-  const Duration nanosecond = std::chrono::nanoseconds{1};
-  References references{.tick = definitions.resolution % nanosecond == Duration::zero() ? nanosecond
-                                                                                        : Duration{1}};
-  trace::Call first;
-  for (trace::Rank rank = 0; rank < definitions.ranks; ++rank) {
-    if (source.open(rank)->next(first))
-      references.origin = std::min({references.origin, first.start, definitions.beginning(first)});
-  }
-  return references;
-}
-
 void write_archive(trace::Source& source, const std::string& folder, const std::string& name, Notes& notes) {
   const trace::Definitions& definitions = source.definitions();
   catch_library_errors();
@@ -195,7 +182,12 @@ void write_archive(trace::Source& source, const std::string& folder, const std::
   check_written(OTF2_Archive_SetCreator(archive, "Foresim"));
   check_written(OTF2_Archive_OpenEvtFiles(archive));
   check_written(OTF2_Archive_OpenDefFiles(archive));
-  References references = references_for(source);
+  const Duration nanosecond = std::chrono::nanoseconds{1};
+  References references{
+      .tick = definitions.resolution % nanosecond == Duration::zero() ? nanosecond : Duration{1},
+      .origin = origin_of(source)};
+  check_written(OTF2_Archive_SetProperty(
+      archive, time_zero_property, std::to_string(-references.origin / references.tick).c_str(), false));
   RecordWriter records(definitions, references);
   std::vector<std::uint64_t> counts(definitions.ranks);
   for (trace::Rank rank = 0; rank < definitions.ranks; ++rank) {

@@ -9,8 +9,8 @@ namespace {
 
 class PerfettoWriter {
  public:
-  PerfettoWriter(const trace::Definitions& definitions, TextFile& file)
-      : definitions_(definitions), file_(file) {
+  PerfettoWriter(const trace::Definitions& definitions, Duration origin, TextFile& file)
+      : definitions_(definitions), origin_(on_clock(origin)), file_(file) {
     for (const trace::Function& function : definitions.functions)
       functions_.push_back(json_text(function.name));
     for (const trace::Site& site : definitions.sites) sites_.push_back(json_text(trace::describe(site)));
@@ -48,8 +48,8 @@ class PerfettoWriter {
   static trace::Rank track_of(trace::Rank rank) { return rank + 1; }
   trace::Rank regions_track_of(trace::Rank rank) const { return definitions_.ranks + rank + 1; }
 
-  // Its clock is whole nanoseconds. Rounding both ends keeps neighbours from overlapping.
-  static Duration on_clock(Duration time) { return std::chrono::round<std::chrono::nanoseconds>(time); }
+  // Its clock is whole nanoseconds. Cutting both ends keeps neighbours from overlapping.
+  static Duration on_clock(Duration time) { return std::chrono::floor<std::chrono::nanoseconds>(time); }
   static std::string microseconds(Duration time) {
     return decimal(on_clock(time), std::chrono::microseconds{1});
   }
@@ -66,7 +66,7 @@ class PerfettoWriter {
         ",\n"
         R"({{"ph":"X","name":{},"cat":"{}","pid":{},"tid":{},"ts":{},"dur":{})",
         functions_[function], name_of(definitions_.functions[function].kind), process_of(rank), track,
-        microseconds(start), microseconds(on_clock(end) - on_clock(start)));
+        microseconds(start - origin_), microseconds(on_clock(end) - on_clock(start)));
   }
 
   void end_region(trace::Rank rank, Duration end) {
@@ -106,14 +106,16 @@ class PerfettoWriter {
     file_.print(
         ",\n"
         R"({{"ph":"s","name":"message","cat":"message","id":{},"pid":{},"tid":{},"ts":{}}})",
-        ++arrows_, process_of(message.peer), track_of(message.peer), microseconds(message.sent.start));
+        ++arrows_, process_of(message.peer), track_of(message.peer),
+        microseconds(message.sent.start - origin_));
     file_.print(
         ",\n"
         R"({{"ph":"f","bp":"e","name":"message","cat":"message","id":{},"pid":{},"tid":{},"ts":{}}})",
-        arrows_, process_of(receiver), track_of(receiver), microseconds(received));
+        arrows_, process_of(receiver), track_of(receiver), microseconds(received - origin_));
   }
 
   const trace::Definitions& definitions_;
+  Duration origin_;
   TextFile& file_;
   std::vector<std::string> functions_, sites_, files_;
   std::vector<std::pair<std::uint32_t, Duration>> regions_;  // that are open, with their starts
@@ -124,7 +126,7 @@ class PerfettoWriter {
 
 void write_perfetto(trace::Source& source, const std::filesystem::path& path, Notes& notes) {
   TextFile file(path);
-  PerfettoWriter writer(source.definitions(), file);
+  PerfettoWriter writer(source.definitions(), origin_of(source), file);
   file.print(R"({{"displayTimeUnit":"ns","traceEvents":[)");
   for (trace::Rank rank = 0; rank < source.definitions().ranks; ++rank) {
     RankCalls calls(source, rank, notes);

@@ -63,7 +63,8 @@ class TracelibWriter {
       }
     }
     // Of a Sendrecv, the send must come first.
-    std::ranges::stable_partition(entries_, [](const Entry& entry) { return entry.code == "send"; });
+    std::stable_partition(entries_.begin(), entries_.end(),
+                          [](const Entry& entry) { return entry.code == "send"; });
     if (entries_.empty() && definitions_.kind_of(call) == trace::Kind::finalize &&
         call.work > Duration::zero()) {
       state.calls.note("the computing after a rank's last call is dropped");

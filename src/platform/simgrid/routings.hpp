@@ -14,8 +14,8 @@ class ListedRoutes final : public Routing {
   explicit ListedRoutes(bool chained) : chained_(chained) {}
 
   // False if the two already have one.
-  bool add(std::uint32_t from, std::uint32_t to, Leg leg) {
-    return legs_.try_emplace({from, to}, std::move(leg)).second;
+  bool add(std::uint32_t from, std::uint32_t to, const Leg& leg) {
+    return legs_.try_emplace({from, to}, leg).second;
   }
   bool route(std::uint32_t from, std::uint32_t to, Walk& walk) const override;
 

@@ -263,6 +263,7 @@ class XmlReader {
 
   LinkId use_link(const Element& element, const char* attribute, bool back) {
     NamedLink& named = link_named(element, attribute);
+    zones_.lists_routes = true;
     reference_ = reference_.value_or(named.link);
     if (named.split) return named.split->at(0, back);
     return *(named.id = named.id ? *named.id : zones_.add_link(element.text(attribute), named.link, true));

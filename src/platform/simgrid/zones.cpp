@@ -47,9 +47,24 @@ class ZonedShape final : public Shape {
       if (links[hop] >= Zones::fat_pipe_bit)
         links[hop] = 2 * (cables_ + (links[hop] - Zones::fat_pipe_bit) * copies_ + copy);
     }
+    if (zones_->lists_routes) remove_repeats(links, first);
   }
 
  private:
+  // A flow can be on a link only once. A shared cable's spare link stands in for a second crossing, and a
+  // further one is dropped.
+  void remove_repeats(std::vector<LinkId>& links, std::size_t first) const {
+    const auto begin = links.begin() + static_cast<std::ptrdiff_t>(first);
+    auto end = begin;
+    for (auto hop = begin; hop != links.end(); ++hop) {
+      const bool has_spare =
+          *hop / 2 >= cables_ || !zones_->kinds[zones_->kind_of_cable[*hop / 2]].cables.split;
+      if (has_spare && std::find(begin, end, *hop) != end) ++*hop;
+      if (std::find(begin, end, *hop) == end) *end++ = *hop;
+    }
+    links.erase(end, links.end());
+  }
+
   static constexpr std::uint64_t most_fat_pipe_copies = 1U << 16U;
 
   CableId free_cable() const { return cables_ + zones_->fat_pipes.size() * copies_; }

@@ -69,7 +69,8 @@ struct Zones {
   std::vector<std::uint32_t> kind_of_cable;
   std::vector<std::pair<std::string, Link>> fat_pipes;
   std::map<std::pair<PointId, PointId>, Leg> bypasses;
-  Link reference;  // which network.bandwidth and network.latency stand for
+  bool lists_routes = false;  // which may cross a link twice
+  Link reference;             // which network.bandwidth and network.latency stand for
 
   // Throws InputError past max_cables.
   Cables add_cables(std::uint64_t count, Link link, bool split,

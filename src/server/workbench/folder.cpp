@@ -16,9 +16,10 @@ namespace fs = std::filesystem;
 FileKind file_kind(const fs::path& path) {
   using enum FileKind;
   static const std::map<std::string, FileKind> by_extension{
-      {".c", c},         {".cc", cpp},      {".cpp", cpp},       {".cxx", cpp},     {".c++", cpp},
-      {".f", fortran},   {".for", fortran}, {".ftn", fortran},   {".f90", fortran}, {".f95", fortran},
-      {".f03", fortran}, {".f08", fortran}, {".toml", platform}, {".fsim", trace},  {".so", other}};
+      {".c", c},           {".cc", cpp},       {".cpp", cpp},     {".cxx", cpp},
+      {".c++", cpp},       {".f", fortran},    {".for", fortran}, {".ftn", fortran},
+      {".f90", fortran},   {".f95", fortran},  {".f03", fortran}, {".f08", fortran},
+      {".toml", platform}, {".xml", platform}, {".fsim", trace},  {".so", other}};
   std::error_code unreadable;
   const fs::file_status status = fs::status(path, unreadable);
   if (fs::is_directory(status)) return folder;

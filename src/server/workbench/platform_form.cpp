@@ -10,6 +10,7 @@
 #include "platform/document.hpp"
 #include "platform/load.hpp"
 #include "platform/shape.hpp"
+#include "platform/simgrid/xml.hpp"
 
 namespace foresim::server {
 namespace {
@@ -56,7 +57,8 @@ PlatformForm::PlatformForm(const Folder& folder, const std::string& base, std::v
     : folder_(folder), base_(base), settings_(std::move(settings)) {
   if (std::ranges::count(platform::presets(), base, &platform::PlatformText::origin) == 0) {
     base_ = folder.file(base);
-    if (file_kind(base_) != FileKind::platform) throw InputError("{}: choose a preset or a .toml file", base);
+    if (file_kind(base_) != FileKind::platform)
+      throw InputError("{}: choose a preset, a .toml file or SimGrid's .xml", base);
   }
   if (absl::StrJoin(settings_, "").find('\0') != std::string::npos)
     throw InputError("a setting holds a zero byte; remove it");
@@ -65,7 +67,12 @@ PlatformForm::PlatformForm(const Folder& folder, const std::string& base, std::v
 
 std::map<std::string, std::string> PlatformForm::base_values() const {
   std::map<std::string, std::string> values;
-  flatten(platform::parse_document(text_, base_), "", values);
+  if (platform::Platform zoned; platform::simgrid::is_xml(text_)) {
+    flatten(platform::simgrid::read_xml(text_, base_, zoned), "", values);
+    values["network.topology"] = zoned.network.topology;
+  } else {
+    flatten(platform::parse_document(text_, base_), "", values);
+  }
   return values;
 }
 
@@ -86,6 +93,9 @@ std::vector<std::string> PlatformForm::options() const {
 }
 
 std::string PlatformForm::as_file() const {
+  if (platform::simgrid::is_xml(text_))
+    throw InputError(
+        "{}: a .toml file cannot hold SimGrid's routes; keep this one, and give changes with --set", base_);
   const platform::Platform described = platform::parse(text_, base_, settings_);
   Value document = platform::parse_document(text_, base_);
   for (const std::string& setting : settings_) platform::override_key(document, setting);
