@@ -111,6 +111,17 @@ TEST_F(Simgrid, AWaitCompletesTheOldestRequestThatItDescribes) {
   EXPECT_THAT(calls.at(7).operations, ElementsAre(request(2), request(3)));
 }
 
+TEST_F(Simgrid, AnOldTraceHasNoTagsAndWaitsForItsNewestRequest) {
+  const auto calls = read("0 send 1 8 0\n0 Irecv 2 1e3\n0 Isend 1 5 1\n0 test\n0 wait\n0 wait");
+  EXPECT_THAT(calls.at(0).operations, ElementsAre(trace::Operation{.peer = 1, .bytes = Bytes{64}}));
+  EXPECT_EQ(calls.at(1).operations.at(0).bytes, Bytes{1000});
+  EXPECT_EQ(calls.at(4).operations.at(0).request, 2);
+  EXPECT_EQ(calls.at(5).operations.at(0).request, 1);
+  EXPECT_THAT(source->definitions().warnings, testing::Contains(HasSubstr("SimGrid 3.19")));
+  EXPECT_EQ(read("0 send 1 8 0\n1 allReduce 1 1").at(0).operations.at(0).bytes, Bytes{64});
+  EXPECT_EQ(read("0 Isend 1 8 0\n0 wait 0 1 8").at(0).operations.at(0).tag, 8);
+}
+
 TEST_F(Simgrid, WildcardsAndNullPeers) {
   const auto calls = read("0 irecv -333 -444 9\n0 wait 2 0 3\n0 send -333 0 1\n0 recv -666 0 1");
   EXPECT_EQ(calls.at(0).operations.at(0).peer, trace::any_rank);
@@ -134,7 +145,7 @@ TEST_F(Simgrid, AMalformedLineIsRefusedWithItsPlace) {
   EXPECT_THAT(refused("0 init\n\n1 init\n0 sned 1 0 1"),
               HasSubstr(R"(t.txt:4: unknown action "sned"; did you mean "send"?)"));
   EXPECT_THAT(
-      refused("0 send 1 1e6"),
+      refused("0 send 1 1e6\n0 send 1 0 1e6"),
       HasSubstr("t.txt:1: too few fields: 2, where this takes 3 to 4; write RANK send DESTINATION TAG"));
   EXPECT_THAT(refused("0 send 3 0 1"), HasSubstr("\"3\" is not one of the trace's ranks, 0 to 2"));
   EXPECT_THAT(refused("0 send 1 0 -1"), HasSubstr("not an amount"));

@@ -30,6 +30,10 @@ def test_a_message_goes_to_the_calls_that_hold_its_times(write, calls_of):
     assert [(o["peer"], o["bytes"]) for o in calls["MPI_Bcast"]["operations"]] == [(1, 64)]
 
 
+def test_an_old_tracers_self_communicator_is_no_fault(write, calls_of):
+    assert calls_of(write("old.prv", TRACE + "c:1:2:1:-1\n")) == calls_of(write("t.prv", TRACE))
+
+
 def test_a_file_as_people_save_it(write, calls_of, as_people_save, tmp_path):
     (tmp_path / "saved.prv.gz").write_bytes(gzip.compress(as_people_save(TRACE).encode()))
     assert calls_of("saved.prv.gz") == calls_of(write("t.prv", TRACE))

@@ -101,6 +101,13 @@ def test_hosts_compute_at_their_speeds(write, runtime_ms):
     assert runtime_ms("t.txt", platform="p.xml") == 4
 
 
+def test_version_3_has_power_and_no_units(write, runtime_ms):
+    write("t.txt", "0 compute 1e6\n0 send 1 0 1e6\n0 finalize\n1 recv 0 0 1e6\n1 finalize\n")
+    body = cluster(2, bw="1E8", lat="1E-3").replace('speed="1Gf"', 'power="250000000"')
+    write("p.xml", platform(f'<AS id="all" routing="Full">{body}</AS>').replace("4.1", "3"))
+    assert runtime_ms("t.txt", platform="p.xml") == 4 + 2 + 10
+
+
 @pytest.mark.parametrize(
     "body, cause",
     [

@@ -243,6 +243,8 @@ class RecordReader {
   void read_communicator() {
     if (fields_.size() < 3 || fields_[2] != fields_.size() - 3)
       lines_.refuse("a communicator reads c:APPLICATION:ID:COUNT and then so many tasks");
+    // Old tracers describe MPI_COMM_SELF once for all ranks, as the task -1.
+    if (fields_.size() == 4 && fields_[3] == UINT64_MAX) return;
     trace::Communicator made;
     for (std::size_t field = 3; field < fields_.size(); ++field)
       made.members.push_back(rank_of(fields_[0], fields_[field]));

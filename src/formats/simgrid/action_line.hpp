@@ -22,6 +22,8 @@ class ActionLine {
   // `form` names the fields for messages, and must be a literal.
   void set_form(const char* form) { form_ = form; }
   void expect_fields(std::size_t least, std::size_t most) const;
+  // Gives a message of a trace without tags the tag 0.
+  void insert_tag() { fields_.insert(fields_.begin() + (fields_.empty() ? 0 : 1), "0"); }
   void set_default_type_size(std::uint8_t bytes) { default_type_size_ = bytes; }
 
   trace::Rank own_rank() const { return rank_; }

@@ -16,7 +16,8 @@ using trace::Flag;
 
 class ActionCursor final : public trace::Cursor {
  public:
-  ActionCursor(const RankTexts& texts, trace::Rank rank, Oddities& oddities) : line_(texts, rank, oddities) {}
+  ActionCursor(const RankTexts& texts, trace::Rank rank, Oddities& oddities)
+      : line_(texts, rank, oddities), untagged_(texts.untagged) {}
 
   bool next(trace::Call& call) override {
     call.clear();
@@ -31,6 +32,7 @@ class ActionCursor final : public trace::Cursor {
       const ActionType& type = type_named(name);
       line_.set_form(type.form.c_str());
       call.function = type.function_id;
+      if (untagged_ && (type.verb == Verb::send || type.verb == Verb::receive)) line_.insert_tag();
       act(type, call);
       if (!type.function.name.empty() && stage_ == Stage::reading) return true;
     }
@@ -123,6 +125,12 @@ class ActionCursor final : public trace::Cursor {
   }
 
   void ask(trace::Action action, trace::Call& call) {
+    if (untagged_) {
+      line_.expect_fields(0, 0);
+      if (action == trace::Action::complete && !pending_.complete_newest(call.operations))
+        line_.note(Oddity::wait_without_request);
+      return;
+    }
     line_.expect_fields(3, 3);
     const auto found = [&](const Pending::Name& name) { return pending_.ask(name, action, call.operations); };
     if (line_.integer(2) < 0 && line_.integer(2) != mpi_any_tag) {  // SimGrid's own tag for a collective
@@ -166,6 +174,7 @@ class ActionCursor final : public trace::Cursor {
   Pending pending_;
   Duration reduction_work_{};
   Stage stage_ = Stage::reading;
+  bool untagged_;
 };
 
 }  // namespace

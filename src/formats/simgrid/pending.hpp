@@ -39,6 +39,14 @@ class Pending {
     return true;
   }
 
+  // For traces whose waits name no request, and so never call ask().
+  bool complete_newest(std::vector<trace::Operation>& operations) {
+    if (unnamed_.empty()) return false;
+    operations.push_back(completion(unnamed_.back()));
+    unnamed_.pop_back();
+    return true;
+  }
+
   void complete_all(std::vector<trace::Operation>& operations) {
     for (const auto& [name, request] : named_) operations.push_back(completion(request));
     std::ranges::sort(operations, {}, &trace::Operation::request);

@@ -6,6 +6,7 @@
 
 #include "errors/input_error.hpp"
 #include "formats/numbered_files.hpp"
+#include "formats/simgrid/dialect.hpp"
 #include "formats/words.hpp"
 #include "trace/definitions.hpp"
 
@@ -127,6 +128,9 @@ RankTexts find_rank_texts(const fs::path& path) {
         "{}: rank {} has actions, but rank {} has none; ranks count from 0, and all must be given",
         path.string(), texts.by_rank.size() - 1, missing - texts.by_rank.begin());
   }
+  texts.untagged = lacks_tags(texts);
+  if (texts.untagged)
+    texts.warnings.emplace_back("the actions are read as SimGrid 3.19 and earlier wrote them, with no tags");
   return texts;
 }
 

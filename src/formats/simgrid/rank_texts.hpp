@@ -15,6 +15,7 @@ struct RankTexts {
   std::vector<std::unique_ptr<Text>> by_rank;
   // They were sorted out of one file, and a line begins with its number there, in place of its rank.
   bool numbered = false;
+  bool untagged = false;  // see dialect.hpp
   std::vector<std::string> warnings;
 };
 

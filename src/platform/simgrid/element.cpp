@@ -119,7 +119,8 @@ double Element::flop_rate() const {
       all[prefix + "flops"] = size *= 1000;
     return all;
   }();
-  const std::string speed = text("speed");
+  const char* const attribute = has("power") ? "power" : "speed";  // as version 3 called it
+  const std::string speed = text(attribute);
   const std::vector<std::string_view> speeds = parts_of(speed, ',');
   const double state = node.attribute("pstate").as_double();
   if (!(state >= 0 && state < static_cast<double>(speeds.size()))) refuse("pstate names none of the speeds");
@@ -127,7 +128,7 @@ double Element::flop_rate() const {
   if (speeds.size() > 1 && speeds.front().find_first_not_of("0123456789") == std::string_view::npos &&
       speeds.back().ends_with('f'))
     refuse(fmt::format(R"(speed="{}": decimals follow a point, and a comma separates speeds)", speed));
-  const double rate = quantity(*this, "speed", speeds[static_cast<std::size_t>(state)], units, "1Gf");
+  const double rate = quantity(*this, attribute, speeds[static_cast<std::size_t>(state)], units, "1Gf");
   if (rate == 0) refuse("speed must be above zero");
   return rate;
 }

@@ -115,7 +115,7 @@ class XmlReader {
     if (name == "router") {
       add_point(element, element.text("id"), zone);
     } else if (name == "config" || name == "trace" || name == "trace_connect" || name == "actor" ||
-               name == "process" || name == "storage" || name == "storage_type") {
+               name == "process" || name == "storage" || name == "storage_type" || name == "random") {
       note(fmt::format("SimGrid's <{}> is dropped", name), element);
     } else if (name != "prop") {
       element.refuse(
@@ -177,8 +177,9 @@ class XmlReader {
 
   void read_cluster(const Element& element, PointId parent) {
     element.allow(
-        "id prefix suffix radical speed core bw lat sharing_policy topology topo_parameters bb_bw bb_lat "
-        "bb_sharing_policy router_id limiter_link loopback_bw loopback_lat");
+        "id prefix suffix radical speed power core bw lat sharing_policy topology topo_parameters bb_bw "
+        "bb_lat "
+        "bb_sharing_policy router_id limiter_link loopback_bw loopback_lat availability_file state_file");
     const PointId zone = add_point(element, element.text("id"), parent);
     std::vector<std::uint32_t> hosts = radical_of(element);
     const std::size_t listed = hosts.size();
@@ -206,7 +207,7 @@ class XmlReader {
   }
 
   void read_host(const Element& element, PointId zone) {
-    element.allow("id speed core pstate coordinates speed_file availability_file state_file");
+    element.allow("id speed power core pstate coordinates speed_file availability_file state_file");
     add_host(element, element.text("id"), zone, kind_of_host(element));
     for (const Element& child : element.children()) {
       if (child.name() != "disk") continue;
@@ -354,7 +355,7 @@ Value read_xml(const std::string& text, const std::string& origin, Platform& pla
     throw InputError("{}: this is not XML: {}", file.place(parsed.offset), parsed.description());
   const Element root{&file, document.document_element()};
   if (root.name() != "platform") root.refuse("a SimGrid platform begins with <platform>");
-  if (root.node.attribute("version").as_double(4) < 4)
+  if (root.node.attribute("version").as_double(4) < 3)
     root.refuse("this version is too old; convert it with simgrid_update_xml");
   const auto zones = std::make_shared<Zones>();
   zones->origin = origin;
