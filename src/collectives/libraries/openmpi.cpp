@@ -1,4 +1,5 @@
 // Open MPI 4.1's choices: its components tuned and basic for blocking calls, and libnbc for the others.
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -9,8 +10,10 @@ namespace foresim::collectives {
 namespace {
 
 Algorithm look_up(std::span<const openmpi::Rule> rules, const Call& call, Bytes bytes) {
-  for (const openmpi::Rule& rule : rules)
-    if (std::cmp_less(call.size, rule.ranks_below) && bytes.count() < rule.bytes_below) return rule.algorithm;
+  const auto for_these_ranks =
+      std::ranges::upper_bound(rules, static_cast<std::uint64_t>(call.size), {}, &openmpi::Rule::ranks_below);
+  for (const openmpi::Rule& rule : std::span(for_these_ranks, rules.end()))
+    if (bytes.count() < rule.bytes_below) return rule.algorithm;
   return rules.back().algorithm;
 }
 

@@ -11,7 +11,7 @@
 
 namespace foresim::collectives::openmpi {
 
-// The first rule whose limits are both above the call's figures applies.
+// The first rule whose limits are both above the call's figures applies. Rules are sorted by ranks.
 struct Rule {
   std::uint64_t ranks_below;
   std::uint64_t bytes_below;
