@@ -5,6 +5,7 @@ import "./analysis";
 import "./colours";
 import "./drawing";
 import "./export";
+import "./findings";
 import "./large";
 import "./names";
 import "./navigation";

@@ -1,18 +1,21 @@
 // Findings with a block of each kind, and the awkward values that each can hold.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Findings, Quantity, Unit } from "../src/findings/findings";
+import { folder, foresim, once, pipeline } from "./runs";
 
 export const markup = "</script><img src=x onerror=alert(1)><b>";
 
 const quantity = (label: string, unit: Unit, logarithmic = false): Quantity => ({ label, unit, logarithmic });
 const counts = [1, 2, 4, 8, 16, 32, 64];
 
-export const sample: Findings = {
+const sample: Findings = {
   title: `Title ${markup}`,
   sections: [
     {
       title: `Section ${markup}`,
       blocks: [
-        { kind: "paragraph", text: `Verdict ${markup}`, prominent: true },
+        { kind: "paragraph", text: `Verdict: 5 us, 2 users ${markup}`, prominent: true },
         {
           kind: "table",
           caption: "Runs",
@@ -23,7 +26,7 @@ export const sample: Findings = {
           ],
           rows: [
             [markup, 0.08002, 1e8],
-            ["none", null],
+            ["  none", null],
           ],
         },
         {
@@ -82,3 +85,16 @@ export const sample: Findings = {
     },
   ],
 };
+
+/** The page of foresim analyze, with the sample in place of its findings. */
+export const writeSample = once(() => {
+  const report = "sample.html";
+  foresim("analyze", pipeline(), "--no-what-if", "-o", report);
+  const json = JSON.stringify(sample).replaceAll("<", "\\u003c");
+  const page = readFileSync(join(folder, report), "utf8");
+  writeFileSync(
+    join(folder, report),
+    page.replace(/(?<=id="findings-alone">)[^<]*/, () => json),
+  );
+  return { report };
+});

@@ -37,7 +37,9 @@ function TableView({ table: { caption, columns, rows } }: { table: Table }) {
 }
 
 function BlockView({ block }: { block: Block }) {
-  if (block.kind === "paragraph") return <p class={block.prominent ? "prominent" : ""}>{block.text}</p>;
+  // Sentences are written for the terminal too, which keeps to ASCII.
+  if (block.kind === "paragraph")
+    return <p class={block.prominent ? "prominent" : ""}>{block.text.replace(/(?<=\d )us\b/g, "µs")}</p>;
   return block.kind === "table" ? <TableView table={block} /> : <Figure chart={block} />;
 }
 
