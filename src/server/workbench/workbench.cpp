@@ -104,6 +104,7 @@ class Workbench::Routes {
             {"computing", summary.mean.compute.count()},
             {"communicating", summary.mean.communication.count()},
             {"waiting", summary.mean.all_waiting().count()},
+            {"noCore", summary.mean.core_wait.count()},
             {"io", summary.mean.io.count()},
             {"warnings", summary.warnings}};
   }

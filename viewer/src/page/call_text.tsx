@@ -106,7 +106,7 @@ export function CallFacts({ call }: { call: CallDetails }) {
   );
 }
 
-function describeTime({ call, inGap }: Hovered): string {
+export function describeTime({ call, inGap }: Hovered): string {
   const parts: Record<string, number> = inGap
     ? { computing: call.gap.computing, "with no free core": call.gap.noCore, asleep: call.gap.asleep }
     : { waiting: call.waiting, computing: call.computing };

@@ -1,7 +1,7 @@
 // The panel that sets the selected call's times side by side for all runs.
 import type { CallId, RunInfo } from "../data/source";
 import { formatCount, formatInstant, formatTime } from "../format";
-import { CallFacts, CallTitle } from "./call_text";
+import { CallFacts, CallTitle, describeTime } from "./call_text";
 import type { Selection } from "./selection";
 
 interface Props {
@@ -29,6 +29,7 @@ export function Details({ runs, shown, selection, onGo, onFocus, onClose }: Prop
         <span class="faint">
           , call {formatCount(index + 1)} of {formatCount(call.callsOfRank)}
         </span>
+        {selection.inGap && <div>{describeTime(selection) || "No time"}. Then the call:</div>}
         <CallFacts call={call} />
         <div class="buttons">
           <button disabled={index === 0} onClick={() => onGo({ rank, index: index - 1 })} title="Key: ,">

@@ -22,7 +22,7 @@ interface Props {
 // In CSS pixels.
 const columnWidth = 2;
 const stripHeight = 32;
-const leastLaneHeight = 8;
+const leastLaneHeight = 12;
 
 function Lane({
   run,

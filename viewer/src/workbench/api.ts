@@ -45,6 +45,8 @@ export interface RunTotals {
   computing: number;
   communicating: number;
   waiting: number;
+  /** A part of `waiting`. */
+  noCore: number;
   io: number;
   warnings: string[];
 }

@@ -124,7 +124,7 @@ export function RunStage({ session }: StageProps) {
   const { choices } = session.state;
   const lacking = choices.files.some(isSource) ? "Compile the program first." : "Choose a program first.";
   return (
-    <Stage title="Run" about="On the machine of foresim view, which records every MPI call.">
+    <Stage title="Run" about="Runs it where foresim view does, and records every MPI call.">
       {choices.files.some(({ kind }) => kind === "trace") ? (
         <p class="faint">The chosen trace is a run already.</p>
       ) : (
@@ -139,7 +139,7 @@ export function RunStage({ session }: StageProps) {
             <Field
               class="wide"
               label="Arguments"
-              hint={`Paths count from ${session.setup.folder}. Quotes keep words together; there is no shell, so < > | * $ are plain letters.`}
+              hint="Paths count from the folder where foresim view started. Quotes keep words together; there is no shell, so < > | * $ are plain letters."
               value={choices.arguments}
               onChange={(typed) => session.choose({ arguments: typed })}
             />
