@@ -84,11 +84,11 @@ Granularity granularity_of(const Analysis& analysis) {
 }
 
 // A core that is lost inside a call goes unrecorded, so the time without one may be small where ranks yield.
-bool is_crowded(const Analysis& analysis, const trace::Definitions& definitions) {
+bool is_crowded(const trace::Definitions& definitions, const trace::Summary& summary) {
   if (definitions.provenance != trace::Provenance::recorded) return false;
   if (definitions.properties.contains("crowding")) return true;
-  const Duration lost = analysis.mean.core_wait;
-  return lost > analysis.mean.compute / 10 && lost > analysis.runtime / 200;
+  const Duration lost = summary.mean.core_wait;
+  return lost > summary.mean.compute / 10 && lost > summary.runtime / 200;
 }
 
 void add_warnings(Analysis& analysis, const trace::Definitions& definitions, const trace::Summary& summary) {
@@ -118,7 +118,8 @@ Analysis analyze(trace::Source& run, const trace::Summary& summary, const Scope&
                  const OnProgress& on_progress) {
   const trace::Definitions& definitions = run.definitions();
   const Sweep::Bounds bounds = bounds_of(scope, definitions, summary);
-  Analysis analysis{.scope = scope, .provenance = definitions.provenance};
+  Analysis analysis{
+      .scope = scope, .provenance = definitions.provenance, .crowded = is_crowded(definitions, summary)};
   if (definitions.properties.contains("platform")) analysis.platform = definitions.properties.at("platform");
   Sweep(run, summary, bounds).run(analysis, on_progress);
   if (scope.region.empty()) analysis.runtime = bounds.end - bounds.begin;
@@ -126,7 +127,6 @@ Analysis analyze(trace::Source& run, const trace::Summary& summary, const Scope&
     analysis.runtime = std::max(analysis.runtime, rank.split.total());
   fill_up(analysis);
   rate(analysis);
-  analysis.crowded = is_crowded(analysis, definitions);
   analysis.granularity = granularity_of(analysis);
   add_warnings(analysis, definitions, summary);
   return analysis;

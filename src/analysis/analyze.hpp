@@ -53,7 +53,7 @@ struct CallSite {
   std::uint64_t calls = 0;
   trace::TimeSplit mean;     // over all ranks
   trace::TimeSplit on_path;  // the critical one
-  // Of a recording: about what `mean.communication` would be if no rank had lost its core.
+  // In a crowded recording: about how long its busiest rank would communicate with a core of its own.
   Duration steady_communication{};
 
   // The messages and collectives that ended in these calls, and where most of them were started.
@@ -66,7 +66,7 @@ struct CallSite {
 struct Spot {
   trace::Rank rank = 0;
   SiteId site = 0;
-  SiteId previous = 0;  // the call before its longest work
+  SiteId previous = 0;  // the call that most of its work follows
   Duration busy{};      // computing or asleep
   Duration io{};
   std::uint64_t started = 0;  // sends and collectives

@@ -339,10 +339,11 @@ class Doctor {
     if (crowded_ && of_runtime(whole_) < 1 - least_fault) {
       found_.push_back(
           {Fault::shared_cores, 1 - of_runtime(whole_),
-           fmt::format("The ranks shared cores while they were recorded. With a core each, the {} would be "
-                       "about {}{}; --platform gives a prediction that is free of this.",
-                       analysis_.scope.whole() ? "run" : "time", to_text(whole_),
-                       found_.empty() ? "" : ", and the shares above are of that")});
+           fmt::format(
+               "The ranks shared cores while they were recorded. With a core each, the {} would be "
+               "about {}{}. The tables show the crowded run; --platform gives one that is free of this.",
+               analysis_.scope.whole() ? "run" : "time", to_text(whole_),
+               found_.empty() ? "" : ", and the shares above are of that")});
     } else if (const double share = of_runtime(analysis_.on_path.core_wait);
                !crowded_ && share >= least_fault) {
       const Diagnosis diagnosis{
@@ -377,14 +378,16 @@ class Doctor {
 Diagnosis clean_bill(const Analysis& analysis) {
   if (analysis.runtime == Duration::zero() || analysis.sites.empty())
     return {.text = "The run takes no time."};
-  const SiteId site =
-      greatest(analysis.sites, 1, [](const CallSite& each) { return each.on_path.compute; })[0];
-  const double share = to_seconds(analysis.sites[site].on_path.compute) / to_seconds(analysis.runtime);
-  return {.text = fmt::format(
-              "No one thing costs {:.0f}% of the time, and the ranks compute for {} of it. The largest "
-              "piece of work, {}, is {}.",
-              100 * least_fault, percent(analysis.efficiency.parallel), percent(share),
-              work_leading_to(analysis.sites[site])),
+  const SiteId site = greatest(analysis.sites, 1, [](const CallSite& each) { return each.mean.compute; })[0];
+  std::string text =
+      fmt::format("{} one thing costs {:.0f}% of the time",
+                  analysis.crowded ? "With a core for each rank, no" : "No", 100 * least_fault);
+  if (!analysis.crowded)
+    text += fmt::format(", and the ranks compute for {} of it", percent(analysis.efficiency.parallel));
+  if (analysis.mean.compute == Duration::zero()) return {.text = text + "."};
+  const double share = to_seconds(analysis.sites[site].mean.compute) / to_seconds(analysis.mean.compute);
+  return {.text = fmt::format("{}. The largest piece of the work, {}, is {}.", text, percent(share),
+                              work_leading_to(analysis.sites[site])),
           .site = site};
 }
 
@@ -400,7 +403,10 @@ std::string recommend(const Advice& advice) {
       continue;
     best.push_back(fmt::format("{} would save {}", experiment.change, percent(advice.saving(experiment))));
   }
-  const std::string where = advice.platform == "ideal" ? "a network that costs nothing" : advice.platform;
+  const std::string where =
+      advice.platform == "ideal"
+          ? "a network that costs nothing, where the run takes " + to_text(advice.baseline)
+          : advice.platform;
   if (best.empty()) return fmt::format("On {}, none of the changes that were tried saves 1%.", where);
   return fmt::format("On {}, {}{}.", where, best[0], best.size() > 1 ? ", and " + best[1] : "");
 }
@@ -427,7 +433,9 @@ std::string_view name_of(Fault fault) {
 
 Verdict judge(const Analysis& analysis, const Advice* advice) {
   Verdict verdict{.diagnoses = Doctor(analysis, advice).diagnose()};
-  if (verdict.diagnoses.empty()) verdict.diagnoses.push_back(clean_bill(analysis));
+  std::vector<Diagnosis>& found = verdict.diagnoses;
+  if (found.empty() || (analysis.crowded && found.size() == 1 && found[0].fault == Fault::shared_cores))
+    found.insert(found.begin(), clean_bill(analysis));
   for (const Diagnosis& diagnosis : verdict.diagnoses) verdict.paragraphs.push_back(diagnosis.text);
   if (advice != nullptr && !advice->experiments.empty() && analysis.scope.whole())
     verdict.paragraphs.push_back(recommend(*advice));

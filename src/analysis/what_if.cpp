@@ -107,6 +107,11 @@ class Adviser {
       lighter.mpi.receive_overhead /= 2;
       add("overhead", "half the CPU time for each message", run_, lighter);
     }
+    if (platform_.mpi.connect_time + platform_.mpi.listen_interval > no_time) {
+      Platform connected = platform_;
+      connected.mpi.connect_time = connected.mpi.listen_interval = no_time;
+      add("connections", "opening the connections before the run", run_, connected);
+    }
   }
 
   void change_nodes() {
@@ -162,7 +167,7 @@ class Adviser {
     if (definitions_.ranks > 1)
       add("balance", "perfect balance", *with_even_phases(*with_even_calls(run_)), platform_);
     for (const Speedup& speedup : speedups) {
-      add("named", fmt::format("the work of {} {}", speedup.name, times_as_fast(speedup.factor)),
+      add("named", fmt::format("the work of \"{}\" {}", speedup.name, times_as_fast(speedup.factor)),
           *with_faster(run_, speedup.work, speedup.factor), platform_);
     }
     const auto busy_on_path = [](const CallSite& site) { return site.on_path.compute + site.on_path.sleep; };

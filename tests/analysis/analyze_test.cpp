@@ -228,6 +228,34 @@ analysis::Fault first_fault(const generate::Workload& workload, const std::strin
   return judge(analyse_on(*generate::make_source(workload), platform_text)).diagnoses.at(0).fault;
 }
 
+TEST(Verdict, DoesNotTakeALostCoreForASlowCall) {
+  Program program(2);
+  for (const Rank rank : {0, 1}) {
+    for (int step = 0; step < 10; ++step)
+      program[rank].compute(1ms).lasting(9ms).call({collective(Collective::barrier)}, Kind::collective);
+  }
+  EXPECT_EQ(judge(analyse_as_recorded(program)).diagnoses.at(0).fault, analysis::Fault::collectives);
+  program.definitions().properties["crowding"] = "2 ranks shared 1 core";
+  const analysis::Verdict verdict = judge(analyse_as_recorded(program));
+  EXPECT_EQ(verdict.diagnoses.at(0).fault, analysis::Fault::none);
+  EXPECT_THAT(verdict.paragraphs.at(1), HasSubstr("the run would be about 10.0 ms"));
+}
+
+TEST(Verdict, PlacesWorkAfterTheCallThatMostOfItFollows) {
+  Program program(2);
+  for (const Rank rank : {0, 1}) {
+    at_line(program, rank, 1).call({collective(Collective::barrier)}, Kind::collective);
+    for (const Duration work : {5ms, 4ms, 4ms}) {
+      at_line(program, rank, 2)
+          .compute(rank * work)
+          .call({collective(Collective::barrier)}, Kind::collective);
+      at_line(program, rank, 3).call({collective(Collective::barrier)}, Kind::collective);
+    }
+  }
+  const analysis::Analysis found = analyse_on(program.trace(), free_network);
+  EXPECT_EQ(found.sites[judge(found).diagnoses.at(0).after.value()].place.line, 3);
+}
+
 TEST(Verdict, NamesWhatEachPatternSuffersFrom) {
   using enum analysis::Fault;
   EXPECT_EQ(first_fault({.pattern = "halo2d", .ranks = 16}, free_network), none);

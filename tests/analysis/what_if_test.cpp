@@ -42,7 +42,7 @@ TEST(WhatIf, EachChangeSavesItsOwnTermAndTheBestComesFirst) {
   EXPECT_THAT(runtime_ms(advice, "cpu"), about(100 - 40));
   EXPECT_THAT(runtime_ms(advice, "site"), about(100 - 40));
   EXPECT_THAT(runtime_ms(advice, "storage"), about(100 - 4.5));
-  EXPECT_EQ(advice.experiments.front().change, "the work of app.c:3 4 times as fast");
+  EXPECT_EQ(advice.experiments.front().change, "the work of \"app.c:3\" 4 times as fast");
   EXPECT_DOUBLE_EQ(advice.saving(advice.experiments.front()), 0.6);
   EXPECT_TRUE(std::ranges::is_sorted(advice.experiments, {}, &analysis::Experiment::runtime));
 }
@@ -74,6 +74,14 @@ TEST(WhatIf, TheToleranceSeesPastSlack) {
 }
 
 // A serial part of 40 ms is spread over four ranks, and so is each step's slow rank.
+TEST(WhatIf, ConnectionsCanBeOpenedBeforeTheRun) {
+  Program program = one_message();
+  EXPECT_EQ(runtime_ms(advice_for(program.trace(), star), "connections"), -1);
+  const Advice advice = advice_for(program.trace(), star + "[mpi]\ntransport = 'tcp'\nconnect_time = '7ms'");
+  EXPECT_EQ(advice.baseline, 107ms);
+  EXPECT_THAT(runtime_ms(advice, "connections"), about(100));
+}
+
 TEST(WhatIf, PerfectBalanceGivesEveryRankTheMeanOfEachPhase) {
   Program program(4);
   for (Rank rank = 0; rank < 4; ++rank) {

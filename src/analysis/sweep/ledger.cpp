@@ -100,10 +100,9 @@ void Ledger::close(Analysis& analysis) {
   analysis.ranks.resize(splits_.size());
   for (std::size_t rank = 0; rank < splits_.size(); ++rank) analysis.ranks[rank].split = splits_[rank];
   for (const SiteBook& book : sites_) {
-    CallSite& site = analysis.sites.emplace_back(book.counts);
-    site.mean = mean_of(book.time);
-    site.steady_communication = mean_of(Total{book.steady.picoseconds()});
+    analysis.sites.emplace_back(book.counts).mean = mean_of(book.time);
   }
+  if (analysis.crowded) close_steady_communication(analysis);
   // The analysis has no spot for nowhere, so its numbers are one less.
   analysis.spots.reserve(spots_.size() - 1);
   for (const SpotBook& book : std::span(spots_).subspan(1))
@@ -115,6 +114,21 @@ void Ledger::close(Analysis& analysis) {
   }
   close_regions(analysis);
   close_causes(analysis);
+}
+
+// A recording does not say which calls lost their core, and in a crowded one nearly all may have. So on one
+// host the calls' own times are set aside for those of a usual shared memory.
+void Ledger::close_steady_communication(Analysis& analysis) const {
+  constexpr double seconds_a_message = 0.5e-6;
+  constexpr double bytes_a_second = 5e9;
+  for (const SpotBook& spot : std::span(spots_).subspan(1)) {
+    CallSite& site = analysis.sites[spot.site];
+    const double seconds = std::min(spot.messages_in * seconds_a_message + spot.bytes_in / bytes_a_second,
+                                    to_seconds(splits_[spot.rank].total()));
+    site.steady_communication = definitions_.hosts.size() > 1
+                                    ? site.mean.communication
+                                    : std::max(site.steady_communication, from_seconds(seconds));
+  }
 }
 
 void Ledger::close_regions(Analysis& analysis) {

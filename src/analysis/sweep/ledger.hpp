@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "analysis/analyze.hpp"
-#include "analysis/sweep/steady_time.hpp"
 
 namespace foresim::analysis {
 
@@ -52,9 +51,12 @@ class Ledger {
       spot = find_spot(rank, key);
       spots_[previous].next = spot;
     }
-    if (SpotBook& book = spots_[spot]; call.gap() > book.longest_gap) {
-      book.longest_gap = call.gap();
-      book.previous = previous == nowhere ? book.site : spots_[previous].site;
+    SpotBook& book = spots_[spot];
+    const SiteId before = previous == nowhere ? book.site : spots_[previous].site;
+    book.previous_lead += before == book.previous ? call.work + call.sleep : -call.work - call.sleep;
+    if (book.previous_lead <= Duration::zero()) {
+      book.previous = before;
+      book.previous_lead = -book.previous_lead;
     }
     return spot;
   }
@@ -74,10 +76,10 @@ class Ledger {
     if (activity == Activity::io) spot.io += time;
   }
 
-  // Beside add_time(), for a call that moved so many bytes.
-  void note_communication(SpotId spot, Bytes size, Duration time) {
-    if (definitions_.provenance == trace::Provenance::recorded && time > Duration::zero())
-      sites_[site_of(spot)].steady.add(size, time);
+  // Messages that a rank takes in one after another, and all their bytes.
+  void add_intake(SpotId spot, double messages, double bytes) {
+    spots_[spot].messages_in += messages;
+    spots_[spot].bytes_in += bytes;
   }
 
   void count_call(SpotId spot, const trace::Call& call);
@@ -105,7 +107,6 @@ class Ledger {
     CallSite counts;
     std::uint64_t lead = 0;  // of `started_at` in a majority vote
     Totals time{};
-    SteadyTime steady;
   };
 
   struct SpotBook {
@@ -114,10 +115,12 @@ class Ledger {
     trace::Rank rank = 0;
     SiteId site = 0;
     SiteId previous = 0;
-    Duration longest_gap = Duration::min();
+    Duration previous_lead{};  // in a majority vote by the work
     Duration busy{};
     Duration io{};
     std::uint64_t started = 0;
+    double messages_in = 0;
+    double bytes_in = 0;
   };
 
   struct Visit {
@@ -134,6 +137,7 @@ class Ledger {
   void end_visit(trace::Rank rank, std::uint32_t function, const Visit& visit);
   Duration mean_of(Total total) const;
   trace::TimeSplit mean_of(const Totals& totals) const;
+  void close_steady_communication(Analysis& analysis) const;
   void close_regions(Analysis& analysis);
   void close_causes(Analysis& analysis) const;
 

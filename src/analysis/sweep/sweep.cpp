@@ -30,6 +30,7 @@ bool may_be_left_early(const Operation& operation) {
 }
 
 double steps_in(const Operation& operation, const trace::Definitions& definitions) {
+  if (operation.action >= Action::put && operation.action <= Action::fetch) return 1;
   if (operation.action != Action::collective) return operation.action == Action::send ? 1 : 0;
   const std::size_t members = definitions.size_of(definitions.communicators[operation.communicator]);
   const bool with_each =
@@ -159,10 +160,17 @@ void Sweep::start_call(Rank rank) {
   state.cleared = 0;
   state.endings.clear();
   ++replay_steps_;
-  if (in_scope(state) && call.start >= bounds_.begin && call.start <= bounds_.end)
-    ledger_.count_call(state.spot, call);
+  const bool counts = in_scope(state) && call.start >= bounds_.begin && call.start <= bounds_.end;
+  if (counts) ledger_.count_call(state.spot, call);
   if (call.operations.empty()) return;
-  for (const Operation& operation : call.operations) replay_steps_ += steps_in(operation, definitions_);
+  for (const Operation& operation : call.operations) {
+    const double steps = steps_in(operation, definitions_);
+    replay_steps_ += steps;
+    if (!counts || operation.action < Action::collective || operation.action > Action::fetch) continue;
+    const auto bytes = static_cast<double>(operation.bytes.count());
+    if (operation.action != Action::share_out)
+      ledger_.add_intake(state.spot, steps, std::max(steps, 1.0) * bytes);
+  }
   const Post post{.time = call.start,
                   .ideal = state.ideal,
                   .computed = ledger_.split_of(rank).compute,
@@ -202,7 +210,6 @@ void Sweep::end_call(Rank rank) {
     stop_polling(state);
     ledger_.add_wait(WaitState::other, counted(state, state.now, state.now + inside.wait));
     spend(state, Activity::wait, inside.wait);
-    ledger_.note_communication(state.spot, {}, counted(state, state.now, state.now + inside.communication));
     spend(state, Activity::communication, inside.communication);
     spend(state, Activity::io, inside.io);
   }
@@ -222,12 +229,12 @@ void Sweep::end_with_partners(Rank rank) {
 
   const StepId idle_tip = state.polling.length > zero ? state.polling.tip : state.tip;
   const Outcome* late = nullptr;
-  Bytes largest;
   outcomes_.clear();
   for (const Ending& ending : state.endings) outcomes_.push_back(partners_.end(rank, state.call, ending));
   for (const Outcome& outcome : outcomes_) {
     advance_ideal(state, outcome.ideal);
-    largest = std::max(largest, outcome.bytes);
+    if (counts && outcome.role == Role::receiver && outcome.partner.made())
+      ledger_.add_intake(state.spot, 1, static_cast<double>(outcome.bytes.count()));
     if (counts && outcome.role != Role::prober && (outcome.role == Role::sender || outcome.partner.made()))
       ledger_.count_transfer(state.spot, outcome.started_at, outcome.bytes);
     if (outcome.partner.time <= moments.ready &&
@@ -253,8 +260,7 @@ void Sweep::end_with_partners(Rank rank) {
   } else if (moments.ready > paths_.end_of(state.tip)) {
     state.tip = paths_.extend(state.tip, {state.spot, Activity::wait}, moments.ready, waited);
   }
-  const Duration moved = book(state, moving, moments.done - moments.ready);
-  if (moving == Activity::communication) ledger_.note_communication(state.spot, largest, moved);
+  book(state, moving, moments.done - moments.ready);
   if (const Duration since = paths_.end_of(state.tip); since < moments.start) {
     state.tip = paths_.extend_in_flight(state.tip, {state.spot, moving}, moments.start,
                                         counted(state, since, moments.start));
