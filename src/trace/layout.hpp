@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <type_traits>
 
@@ -28,7 +29,7 @@ struct Extent {
   std::uint64_t length = 0;
 };
 
-enum class SectionId : std::uint64_t { definitions, summary, stretch_counts, index, network };
+enum class SectionId : std::uint64_t { definitions, summary, stretch_counts, index, network, digest };
 
 struct Section {
   SectionId id{};
@@ -53,6 +54,19 @@ struct IndexEntry {
   }
 };
 static_assert(sizeof(IndexEntry) == 88 && std::has_unique_object_representations_v<IndexEntry>);
+
+// Of all the bytes before its section. Each part has a checksum of its own, but only this tells that they
+// belong together, as they do not after a copy over an older trace has been cut short.
+class Digest {
+ public:
+  Digest() { XXH64_reset(state_.get(), 0); }
+
+  void add(std::string_view bytes) { XXH64_update(state_.get(), bytes.data(), bytes.size()); }
+  std::uint64_t value() const { return XXH64_digest(state_.get()); }
+
+ private:
+  std::unique_ptr<XXH64_state_t, decltype(&XXH64_freeState)> state_{XXH64_createState(), XXH64_freeState};
+};
 
 template <typename Record>
 std::string_view bytes_of(const Record& record) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <optional>
 
 #include "trace/call_codec.hpp"
 #include "trace/layout.hpp"
@@ -92,6 +93,17 @@ class Reader::State {
     }
   }
 
+  void check_digest() {
+    if (!unchecked_digest_) return;
+    constexpr std::uint64_t batch = 256 << 10U;
+    const std::uint64_t end = *unchecked_digest_;
+    layout::Digest digest;
+    for (std::uint64_t done = 0; done < end; done += batch)
+      digest.add(read({done, std::min(batch, end - done)}));
+    require(digest.value() == read_record<std::uint64_t>(end), "it fails its checksum");
+    unchecked_digest_.reset();
+  }
+
   // Valid until the next call.
   std::string_view stretch_bytes(const layout::IndexEntry& place) {
     auto* block = std::ranges::find(blocks_, place.block_offset, &Block::offset);
@@ -139,6 +151,8 @@ class Reader::State {
     const auto network = std::ranges::find(directory, layout::SectionId::network, &layout::Section::id);
     if (network != directory.end()) summary.network = unpack<NetworkMap>(read_frame(network->extent));
     check_network(summary.network);
+    const auto digest = std::ranges::find(directory, layout::SectionId::digest, &layout::Section::id);
+    if (digest != directory.end()) unchecked_digest_ = digest->extent.offset;
 
     index_ = section(layout::SectionId::index);
     const auto counts = unpack<StretchCounts>(read_frame(section(layout::SectionId::stretch_counts)));
@@ -169,6 +183,7 @@ class Reader::State {
   }
 
   layout::Extent index_;
+  std::optional<std::uint64_t> unchecked_digest_;  // its offset
   std::vector<std::uint64_t> first_entries_{0};
   std::array<Block, 32> blocks_;
   std::size_t blocks_read_ = 0;
@@ -215,7 +230,10 @@ const Definitions& Reader::definitions() const { return state_->definitions; }
 
 const Summary& Reader::summary() const { return state_->summary; }
 
-std::unique_ptr<Cursor> Reader::open(Rank rank) { return open_at(rank, 0); }
+std::unique_ptr<Cursor> Reader::open(Rank rank) {
+  state_->file.naming_damage([&] { state_->check_digest(); });
+  return open_at(rank, 0);
+}
 
 std::unique_ptr<Cursor> Reader::open_at(Rank rank, std::size_t stretch) {
   return std::make_unique<FileCursor>(*state_, rank, stretch);
@@ -242,6 +260,7 @@ const StoredFile& Reader::file() const { return state_->file; }
 
 void Reader::verify() {
   state_->file.naming_damage([&] {
+    state_->check_digest();
     // The index is by rank, so it comes to a block once for each rank in it.
     absl::flat_hash_set<std::uint64_t> checked_blocks;
     for (std::uint64_t place = 0; place < state_->first_entry(definitions().ranks); ++place) {

@@ -35,8 +35,8 @@ class Writer::State {
         open_(definitions.ranks),
         stretch_counts_(definitions.ranks) {
     ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
-    file_.write(layout::magic);
-    file_.write(layout::bytes_of(layout::version));
+    write(layout::magic);
+    write(layout::bytes_of(layout::version));
   }
 
   void append(Rank rank, const Call& call) {
@@ -75,8 +75,10 @@ class Writer::State {
     };
     if (!summary.network.description.empty())
       directory.push_back({layout::SectionId::network, write_frame(pack(summary.network))});
-    file_.write(layout::bytes_of(write_frame(pack(directory))));
-    file_.write(layout::magic);
+    directory.push_back({layout::SectionId::digest, {file_.size(), sizeof(std::uint64_t)}});
+    write(layout::bytes_of(digest_.value()));
+    write(layout::bytes_of(write_frame(pack(directory))));
+    write(layout::magic);
     file_.commit();
   }
 
@@ -93,6 +95,11 @@ class Writer::State {
     Rank rank;
     layout::IndexEntry entry;
   };
+
+  void write(std::string_view bytes) {
+    digest_.add(bytes);
+    file_.write(bytes);
+  }
 
   void close_stretch(Rank rank) {
     OpenStretch& open = open_[rank];
@@ -126,7 +133,7 @@ class Writer::State {
         ZSTD_compress2(compressor_.get(), frame_.data(), frame_.size(), content.data(), content.size());
     if (ZSTD_isError(length)) throw std::runtime_error(ZSTD_getErrorName(length));
     const layout::Extent extent{file_.size(), length};
-    file_.write({frame_.data(), length});
+    write({frame_.data(), length});
     return extent;
   }
 
@@ -136,7 +143,7 @@ class Writer::State {
     std::uint64_t place = 0;
     for (RankEntry& item : index_) {
       item.entry.checksum = item.entry.expected_checksum(place++);
-      file_.write(layout::bytes_of(item.entry));
+      write(layout::bytes_of(item.entry));
     }
     return {offset, file_.size() - offset};
   }
@@ -148,6 +155,7 @@ class Writer::State {
   StretchCounts stretch_counts_;
   std::deque<RankEntry> index_;
   std::size_t placed_entries_ = 0;
+  layout::Digest digest_;
   std::string block_;
   std::string frame_;
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> compressor_{ZSTD_createCCtx(), ZSTD_freeCCtx};

@@ -165,6 +165,28 @@ TEST(TraceFile, NoChangedByteAndNoCutGivesOtherContent) {
   }
 }
 
+// As a copy over an older trace leaves it when cut short. These two lie alike, part for part.
+TEST(TraceFile, TheHeadOfOneTraceOnTheTailOfAnotherIsRefused) {
+  const auto stored = [](Bytes size) {
+    MemoryTrace trace(Program(2).definitions());
+    trace.append(0, {.operations = {send(1, size)}});
+    const ScratchFile file;
+    file.store(trace);
+    return file.bytes();
+  };
+  const std::string newer = stored(100_B);
+  const std::string older = stored(101_B);
+  ASSERT_EQ(newer.size(), older.size());
+  const ScratchFile file;
+  for (std::size_t place = 0; place < newer.size(); ++place) {
+    const std::string mixed = newer.substr(0, place) + older.substr(place);
+    if (mixed == newer || mixed == older) continue;
+    file.replace(mixed);
+    EXPECT_THROW(Reader(file.path).verify(), InputError) << "at " << place;
+    EXPECT_THROW(read_all(*Reader(file.path).open(0)), InputError) << "at " << place;
+  }
+}
+
 TEST(TraceFile, RefusesANewerVersionByName) {
   MemoryTrace trace = RandomTrace(3).make(1, 1);
   const ScratchFile file;
