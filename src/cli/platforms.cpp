@@ -5,7 +5,9 @@
 #include "errors/input_error.hpp"
 #include "platform/cluster.hpp"
 #include "platform/load.hpp"
+#include "platform/rewriting.hpp"
 #include "platform/shape.hpp"
+#include "platform/simgrid/xml.hpp"
 #include "units/format.hpp"
 
 namespace foresim::cli {
@@ -17,7 +19,7 @@ std::string headline(const std::string& text) { return text.substr(2, text.find(
 class Platforms final : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.add("NAME", "", &name_, "A preset or a platform file; without one, the presets are listed",
+    arguments.add("PLATFORM", "", &name_, "A preset or a platform file; without one, the presets are listed",
                   Need::optional);
     arguments.add("--ranks", "N", &ranks_,
                   "The job to size the cluster for, if it has no size of its own (64)", Need::optional);
@@ -46,8 +48,15 @@ class Platforms final : public Command {
     if (json_) print_json({{"platforms", listed}});
   }
 
+  void apply_overrides(platform::PlatformText& file) const {
+    if (platform::simgrid::is_xml(file.text))
+      return print_warnings({"SimGrid's XML is printed as it is; only the derived facts follow --set"});
+    file.text = fmt::format("# Made with --set from {}.\n{}", platform::toml_of({.text = file.origin}),
+                            to_file_text(platform::changed_document(file.text, file.origin, overrides_)));
+  }
+
   void describe() const {
-    const platform::PlatformText file = platform::find_text(name_);
+    platform::PlatformText file = platform::find_text(name_);
     const platform::Platform described = platform::parse(file.text, file.origin, overrides_);
     const std::optional<platform::NodeId> fixed = platform::fixed_node_count(described);
     const auto ranks = static_cast<std::int32_t>(ranks_.value_or(64));
@@ -57,6 +66,7 @@ class Platforms final : public Command {
     const auto shape = platform::make_shape_with_servers(described, nodes);
     const platform::Bisection bisection = shape->bisection();
     print_warnings(described.warnings);
+    if (!overrides_.empty()) apply_overrides(file);
     if (json_) {
       Json facts{{"name", described.name},
                  {"topology", described.network.topology},
@@ -81,7 +91,6 @@ class Platforms final : public Command {
     }
     // The facts are comments, so that the output is a platform file to start from.
     fmt::print("{}{}\n# Derived", file.text, file.text.ends_with('\n') ? "" : "\n");
-    if (!overrides_.empty()) fmt::print(" after --set");
     if (!fixed) fmt::print(" for {} ranks, since the cluster is sized to fit the job", ranks);
     fmt::print(":\n#   shape       {}\n#   nodes       {}\n#   switches    {}\n", shape->description(), nodes,
                shape->switch_count());

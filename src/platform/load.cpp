@@ -17,6 +17,16 @@ constexpr std::uint32_t most_cores = 1U << 20U;
 constexpr double least_speed = 1e-6;
 constexpr double most_speed = 1e9;
 
+void check_format_version(Section& file) {
+  constexpr std::uint32_t newest = 1;
+  std::uint32_t version = newest;
+  file.read("format_version", version, 1, UINT32_MAX);
+  if (version <= newest) return;
+  file.refuse("format_version",
+              fmt::format("the file has version {}, and this Foresim reads up to {}; upgrade Foresim",
+                          version, newest));
+}
+
 void read_nodes(Section keys, Nodes& nodes) {
   keys.read("count", nodes.count, 1U, max_nodes);
   keys.read("cores", nodes.cores, 1, most_cores);
@@ -109,6 +119,7 @@ Platform parse(const std::string& text, const std::string& origin,
 
   for (const std::string& assignment : overrides) platform.overrides += assignment + "\n";
   Section file(document, "");
+  check_format_version(file);
   file.read("seed", platform.seed);
   read_network(file.section("network"), platform.network);
   platform.routers = read_routers(file.section("routers"));

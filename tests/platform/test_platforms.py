@@ -30,3 +30,19 @@ def test_a_slow_link_slows_only_its_own_messages(foresim, tmp_path):
     foresim.run(*"generate pipeline --ranks 3 --iterations 1 --bytes 1MB --work 0 -o t.fsim".split())
     # 1 s from node 0 to node 1, then 10 s to node 2.
     assert foresim.json("simulate", "t.fsim", "--platform", "lab.toml")["runtime_s"] == 11
+
+
+def test_what_is_printed_has_the_overrides_in_it(foresim, tmp_path, root):
+    cluster = root / "tests" / "compatibility" / "version-1" / "cluster.toml"
+    settings = ["network.bandwidth=10Mbit/s", "network.topology=hypercube", "nodes.groups.0.speed=0.25"]
+    overrides = [word for setting in settings for word in ("--set", setting)]
+    printed = foresim.run("platforms", cluster, *overrides).stdout
+    assert printed.startswith(foresim.json("platforms", cluster, *overrides)["file"])
+    (tmp_path / "mine.toml").write_text(printed)
+
+    foresim.run("generate", "halo2d", "--ranks", 16, "-o", "t.fsim")
+    plain, changed, saved = (
+        foresim.json("simulate", "t.fsim", "--platform", *platform)["runtime_s"]
+        for platform in ([cluster], [cluster, *overrides], ["mine.toml"])
+    )
+    assert saved == changed != plain

@@ -1,7 +1,6 @@
 #include "server/workbench/platform_form.hpp"
 
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 
@@ -9,6 +8,7 @@
 #include "platform/cluster.hpp"
 #include "platform/document.hpp"
 #include "platform/load.hpp"
+#include "platform/rewriting.hpp"
 #include "platform/shape.hpp"
 #include "platform/simgrid/xml.hpp"
 
@@ -16,20 +16,6 @@ namespace foresim::server {
 namespace {
 
 using platform::Value;
-
-std::string toml_of(const Value& value) {
-  if (value.type == Value::Type::scalar) {
-    const bool whole = !value.text.empty() && value.text.size() < 18 && !value.text.starts_with('0') &&
-                       value.text.find_first_not_of("0123456789") == std::string::npos;
-    if (whole) return value.text;
-    return '"' + absl::StrReplaceAll(value.text, {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}) + '"';
-  }
-  const bool table = value.type == Value::Type::table;
-  const std::string items = absl::StrJoin(value.items, ", ", [&](std::string* out, const Value& item) {
-    *out += (table ? item.key + " = " : "") + toml_of(item);
-  });
-  return table ? "{ " + items + " }" : "[" + items + "]";
-}
 
 void flatten(const Value& table, const std::string& prefix, std::map<std::string, std::string>& values) {
   for (const Value& item : table.items) {
@@ -39,12 +25,6 @@ void flatten(const Value& table, const std::string& prefix, std::map<std::string
       values[prefix + item.key] = item.type == Value::Type::scalar ? item.text : toml_of(item);
     }
   }
-}
-
-// As --set network.topology does.
-bool is_for_another_shape(const std::string& key, const platform::Network& network) {
-  const auto takes = [&](const platform::ShapeKind& kind) { return std::ranges::count(kind.keys, key) > 0; };
-  return !takes(platform::kind_of(network)) && std::ranges::any_of(platform::shape_kinds(), takes);
 }
 
 std::string counted(std::size_t count, const std::string& one, const std::string& many) {
@@ -96,27 +76,12 @@ std::string PlatformForm::as_file() const {
   if (platform::simgrid::is_xml(text_))
     throw InputError(
         "{}: a .toml file cannot hold SimGrid's routes; keep this one, and give changes with --set", base_);
-  const platform::Platform described = platform::parse(text_, base_, settings_);
-  Value document = platform::parse_document(text_, base_);
-  for (const std::string& setting : settings_) platform::override_key(document, setting);
-
-  std::string loose;
-  std::string sections;
-  for (const Value& section : document.items) {
-    if (section.type != Value::Type::table) {
-      loose += fmt::format("{} = {}\n", section.key, toml_of(section));
-      continue;
-    }
-    sections += fmt::format("\n[{}]\n", section.key);
-    for (Value item : section.items) {
-      if (section.key == "network" && is_for_another_shape(item.key, described.network)) continue;
-      // A map's path counts from the platform file.
-      if (section.key == "placement" && item.key == "map")
-        item.text = "../" + folder_.file(described.placement.map);
-      sections += fmt::format("{} = {}\n", item.key, toml_of(item));
-    }
-  }
-  return fmt::format("# Made in the workbench from {}.\n{}{}", toml_of({.text = base_}), loose, sections);
+  Value document = platform::changed_document(text_, base_, settings_);
+  // A map's path counts from the platform file.
+  if (const std::string map = platform::parse(text_, base_, settings_).placement.map; !map.empty())
+    platform::override_key(document, "placement.map=../" + folder_.file(map));
+  return fmt::format("# Made in the workbench from {}.\n{}", platform::toml_of({.text = base_}),
+                     to_file_text(document));
 }
 
 }  // namespace foresim::server
