@@ -5,6 +5,8 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Installed programs find the libraries that they were linked to, such as an MPI from a cluster's module.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 option(FORESIM_TESTS "Build the tests" ON)
 option(FORESIM_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
@@ -21,6 +23,7 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 foresim_add_folders(src)
 foresim_add_folders(examples)
 foresim_add_folders(bench)
+add_subdirectory(packaging)
 
 if(FORESIM_TESTS)
   enable_testing()

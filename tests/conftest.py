@@ -53,6 +53,15 @@ def build():
 
 
 @pytest.fixture(scope="session")
+def unshare():
+    """The start of a command that runs in namespaces of its own."""
+    command = ["unshare", "--map-root-user", "--fork"]
+    if subprocess.run([*command, "--time", "--mount", "--uts", "true"], capture_output=True).returncode != 0:
+        pytest.skip("this machine does not let us make namespaces")
+    return command
+
+
+@pytest.fixture(scope="session")
 def shared_data():
     folder = ROOT.parent / "shared" / "data"
     if not folder.is_dir():

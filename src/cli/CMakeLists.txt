@@ -16,6 +16,7 @@ target_link_libraries(foresim PRIVATE
   foresim_analysis
   foresim_calibrate
   foresim_collect
+  foresim_doctor
   foresim_files
   foresim_flit
   foresim_formats
@@ -28,3 +29,11 @@ target_link_libraries(foresim PRIVATE
   foresim_trace
   foresim_web
 )
+
+set(manual "${PROJECT_BINARY_DIR}/foresim.1")
+add_custom_command(OUTPUT "${manual}" COMMAND foresim --manual > "${manual}" DEPENDS foresim
+                   COMMENT "Writing the manual page" VERBATIM)
+add_custom_target(manual ALL DEPENDS "${manual}")
+
+install(TARGETS foresim RUNTIME DESTINATION bin)
+install(FILES "${manual}" DESTINATION share/man/man1)

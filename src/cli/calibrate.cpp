@@ -4,7 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "calibrate/calibration.hpp"
+#include "cli/activity.hpp"
 #include "cli/command.hpp"
+#include "cli/progress_line.hpp"
 #include "cli/results.hpp"
 #include "collect/record_job.hpp"
 #include "errors/input_error.hpp"
@@ -40,7 +42,9 @@ class Calibrate final : public Command {
 
   int run() override {
     StagedFile file(output_);
-    const calibrate::Calibration calibration = calibrate::calibrate(run_probe());
+    const calibrate::Measurements measured = run_probe();
+    const calibrate::Calibration calibration =
+        while_showing("fitting the platform", [&] { return calibrate::calibrate(measured); });
     file.write(calibration.platform);
     file.commit();
     for (const std::string& note : calibration.unmeasured) print_warnings({"not measured: " + note});
@@ -58,10 +62,12 @@ class Calibrate final : public Command {
     const bool is_device = std::filesystem::is_other(output_);
     StagedFile results(StagedFile::Scratch{is_device ? std::filesystem::current_path()
                                                      : std::filesystem::absolute(output_).parent_path()});
+    results.write("\n");  // a full disk is found before the measuring, not after
     results.commit();
     std::vector<std::string> job = launcher_;
     job.push_back(collect::recorder_library().replace_filename("probe"));
     job.push_back(results.path());
+    if (on_terminal()) job.emplace_back("--announce");
     if (const int status = collect::run_job(job, {}, collect::JobOutput::standard_error); status != 0) {
       throw std::runtime_error(
           fmt::format("\"{}\" ended with status {}, so nothing was written", job.front(), status));

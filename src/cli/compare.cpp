@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "analysis/comparison.hpp"
+#include "cli/activity.hpp"
 #include "cli/command.hpp"
 #include "cli/open_trace.hpp"
 #include "cli/results.hpp"
@@ -77,7 +78,8 @@ class Compare final : public Command {
         throw InputError("{} has {} ranks and {} has {}; compare runs of the same job", paths_[0],
                          reference->definitions().ranks, paths_[i], other->definitions().ranks);
       }
-      const analysis::Comparison comparison = analysis::compare(*reference, *other, threshold());
+      const analysis::Comparison comparison = while_showing(
+          "comparing " + paths_[i], [&] { return analysis::compare(*reference, *other, threshold()); });
       print_warnings(comparison.warnings);
       if (json_) {
         list.push_back(comparison_as_json(paths_[i], comparison));

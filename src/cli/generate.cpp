@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "cli/activity.hpp"
 #include "cli/command.hpp"
 #include "cli/results.hpp"
 #include "errors/input_error.hpp"
@@ -54,8 +55,11 @@ class Generate final : public Command {
     const auto source = generate::make_source(workload_);
     StagedFile file(output_);
     trace::Writer writer(file, source->definitions());
-    const trace::Summary summary = trace::link(*source, &writer);
-    writer.finish(summary);
+    trace::Summary summary;
+    while_showing("writing " + output_, [&] {
+      summary = trace::link(*source, &writer);
+      writer.finish(summary);
+    });
     if (json_) {
       print_json(summary_as_json(source->definitions(), summary));
     } else {

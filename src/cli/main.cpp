@@ -1,16 +1,41 @@
+#include <absl/strings/numbers.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
 #include <system_error>
 
 #include "cli/command.hpp"
+#include "cli/completion.hpp"
+#include "cli/manual.hpp"
+#include "cli/parameters.hpp"
+#include "collect/job_process.hpp"
 #include "errors/input_error.hpp"
 #include "errors/suggestion.hpp"
 #include "files/staged_file.hpp"
 
 namespace foresim::cli {
 namespace {
+
+// CLI11 would take an argument such as [1,2] for a list of two. No argument can hold a zero byte, so one at
+// its end can hide the bracket for as long as CLI11 looks.
+std::string shielded(std::string word) { return word.ends_with(']') ? word + '\0' : word; }
+std::string unshielded(const std::string& word) { return word.substr(0, word.find('\0')); }
+
+// CLI11 would read 010 as 8, and an empty value as none.
+void read_number(const std::string& option, const std::string& text, std::optional<std::int64_t>& value) {
+  if (absl::SimpleAtoi(text, &value.emplace())) return;
+  const bool too_long = text.size() > 18 && text.find_first_not_of("0123456789", 1) == std::string::npos;
+  throw InputError("{}: \"{}\" is {}", option, text,
+                   too_long ? "too large" : "not a whole number; give plain digits, as in 1000");
+}
+
+void read_number(const std::string& option, const std::string& text, std::optional<double>& value) {
+  if (absl::SimpleAtod(text, &value.emplace()) && std::isfinite(*value)) return;
+  throw InputError("{}: \"{}\" is not a number; decimals follow a point, as in 0.5", option, text);
+}
 
 class Cli11Arguments final : public Arguments {
  public:
@@ -19,7 +44,7 @@ class Cli11Arguments final : public Arguments {
   void add(const std::string& names, const std::string& value_name, Target target, const std::string& help,
            Need need) override {
     CLI::Option* option = std::visit([&](auto* value) { return bind(names, *value, help); }, target);
-    option->type_name(value_name)->required(need == Need::required);
+    option->type_name(value_name)->required(need == Need::required)->transform(unshielded);
   }
 
  private:
@@ -32,9 +57,15 @@ class Cli11Arguments final : public Arguments {
     return app_.add_option(names, values, help)->allow_extra_args(!names.starts_with('-'));
   }
 
-  template <typename Value>
-  CLI::Option* bind(const std::string& names, Value& value, const std::string& help) {
+  CLI::Option* bind(const std::string& names, std::string& value, const std::string& help) {
     return app_.add_option(names, value, help);
+  }
+
+  template <typename Number>
+  CLI::Option* bind(const std::string& names, std::optional<Number>& value, const std::string& help) {
+    const std::string option = names.substr(names.rfind(',') + 1);
+    return app_.add_option_function<std::string>(
+        names, [option, &value](const std::string& text) { read_number(option, text, value); }, help);
   }
 
   CLI::App& app_;
@@ -63,8 +94,15 @@ void refuse_unknown_command(std::string_view typed) {
 
 int dispatch(int argc, char** argv) {
   std::ranges::sort(commands(), {}, &CommandEntry::name);
-  CLI::App app{"Foresim tells how an MPI program will run on a cluster that you don't have.", "foresim"};
-  app.set_version_flag("--version", "foresim " FORESIM_VERSION);
+  if (argc > 1 && argv[1] == std::string_view("--complete")) {
+    fmt::print("{}", completions_for({argv + 2, argv + argc}));
+    return 0;
+  }
+  CLI::App app{program_summary, "foresim"};
+  app.set_version_flag("--version", "foresim " FORESIM_VERSION, "Print the version");
+  app.add_flag_callback(
+      "--manual", [] { throw CLI::CallForVersion(manual_page(FORESIM_VERSION), 0); },
+      "Print the manual page, for: man -l -");
   app.require_subcommand(1);
 
   std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> declared;
@@ -79,8 +117,10 @@ int dispatch(int argc, char** argv) {
     return 2;
   }
   refuse_unknown_command(argv[1]);
+  std::vector<std::string> last_first;
+  for (int place = argc - 1; place > 0; --place) last_first.push_back(shielded(argv[place]));
   try {
-    app.parse(argc, argv);
+    app.parse(last_first);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
@@ -88,8 +128,13 @@ int dispatch(int argc, char** argv) {
     throw InputError("{}; see foresim {}--help", error.what(), command);
   }
   const auto chosen = std::ranges::find_if(declared, [](const auto& pair) { return pair.first->parsed(); });
-  const int status = chosen->second->run();
+  return chosen->second->run();
+}
+
+int run_and_flush(int argc, char** argv) {
+  const int status = dispatch(argc, argv);
   if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "standard output");
+  if (std::ferror(stdout) != 0) throw std::runtime_error("standard output: cannot write; is the disk full?");
   return status;
 }
 
@@ -99,9 +144,11 @@ int dispatch(int argc, char** argv) {
 int main(int argc, char** argv) {
   foresim::cli::leave_no_files_on_signals();
   try {
-    return foresim::cli::dispatch(argc, argv);
+    return foresim::cli::run_and_flush(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "foresim: %s\n", error.what());
+    // Only so does a shell's loop know that it was interrupted too.
+    if (const int number = foresim::collect::interruption(); number != 0) std::raise(number);
     return dynamic_cast<const foresim::InputError*>(&error) != nullptr ? 2 : 1;
   }
 }

@@ -1,5 +1,6 @@
 #include "collect/merge.hpp"
 
+#include "cli/activity.hpp"
 #include "cli/command.hpp"
 #include "cli/recording_report.hpp"
 #include "errors/input_error.hpp"
@@ -24,7 +25,9 @@ class Merge final : public Command {
           "ranks' environment, and must call MPI_Init",
           places_.front());
     }
-    report_recording(collect::merge(std::move(job), output_, std::nullopt), output_, json_);
+    const collect::Merged merged =
+        while_showing(merging_parts, [&] { return collect::merge(std::move(job), output_, std::nullopt); });
+    report_recording(merged, output_, json_);
     return 0;
   }
 

@@ -1,6 +1,6 @@
 #include "cli/open_trace.hpp"
 
-#include "cli/progress_line.hpp"
+#include "cli/activity.hpp"
 #include "formats/open.hpp"
 #include "trace/linker.hpp"
 #include "trace/writer.hpp"
@@ -17,8 +17,7 @@ void declare_trace_format(Arguments& arguments, std::string& format) {
 std::unique_ptr<trace::Reader> open_finished(const std::string& path, const std::string& format,
                                              Check check) {
   constexpr std::uint64_t quickly_checked_bytes = 16 << 20U;
-  ProgressLine progress;
-  if (!path.ends_with(".fsim")) progress.show("importing " + path);
+  const Activity activity("reading " + path);
   std::unique_ptr<trace::Source> source = formats::open(path, format);
   if (auto* reader = dynamic_cast<trace::Reader*>(source.get())) {
     if (check == Check::whole || std::filesystem::file_size(path) <= quickly_checked_bytes) reader->verify();

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "collect/record_job.hpp"
+#include "cli/recording_report.hpp"
 #include "errors/input_error.hpp"
 
 namespace foresim::cli {
@@ -43,8 +43,7 @@ std::filesystem::path OutputFolder::record(const std::vector<std::string>& job) 
   std::filesystem::path draft;
   for (int number = 1; draft.empty() || std::filesystem::exists(draft); ++number)
     draft = trace(fmt::format("recording-{}", number));
-  const collect::Recording recording = collect::record_job(
-      job, draft, json_ ? collect::JobOutput::standard_error : collect::JobOutput::standard_output);
+  const collect::Recording recording = record_with_progress(job, draft, json_);
   if (!recording.trace) throw std::runtime_error(recording.failure);
   if (recording.status != 0 || !recording.trace->summary.complete) {
     throw std::runtime_error(
@@ -52,7 +51,9 @@ std::filesystem::path OutputFolder::record(const std::vector<std::string>& job) 
                     "how far it came: foresim info {}",
                     recording.status, draft.string()));
   }
-  return drafts_.emplace_back(draft);
+  drafts_.push_back(draft);
+  if (collect::interruption() != 0) throw std::runtime_error("interrupted, so nothing is predicted");
+  return draft;
 }
 
 void OutputFolder::keep(const std::filesystem::path& draft, const std::string& label) {

@@ -29,7 +29,7 @@ class PredictedRuns {
   }
 
   void predict(const platform::Platform& platform, const sim::Options& options, const fs::path& folder) {
-    fmt::print(stderr, "foresim: simulating on {}\n", platform.name);
+    announce_step("simulating on " + platform.name);
     sim::Simulation simulation(*runs_.front().trace, platform, options);
     StagedFile& file = files_.emplace_back(StagedFile::Scratch{folder});
     simulate_into(file, simulation);
@@ -103,7 +103,10 @@ class Predict final : public Command {
     predicted.add("recorded", folder.record(job_.job));
     for (const platform::Platform& platform : platforms)
       predicted.predict(platform, simulation_.options, job_.output);
-    const web::ReportNotes notes = web::write_report(predicted.runs(), report);
+    ProgressLine progress;
+    const web::ReportNotes notes =
+        web::write_report(predicted.runs(), report, [&](std::string_view doing) { progress.update(doing); });
+    progress.clear();
     predicted.keep_traces(folder);
 
     std::vector<std::string> warnings = predicted.warnings();

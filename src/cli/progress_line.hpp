@@ -9,6 +9,13 @@
 
 namespace foresim::cli {
 
+inline bool on_terminal() { return isatty(STDERR_FILENO) != 0; }
+
+// A line that stays, for a step whose own output may follow.
+inline void announce_step(std::string_view doing) {
+  if (on_terminal()) fmt::print(stderr, "foresim: {}\n", doing);
+}
+
 class ProgressLine {
  public:
   ProgressLine() = default;
@@ -21,7 +28,8 @@ class ProgressLine {
     if (!on_terminal_) return;
     shown_at_ = std::chrono::steady_clock::now();
     showing_ = true;
-    fmt::print(stderr, "\rforesim: {}\033[K", text);
+    // Wrapping is off meanwhile, since a line that took two rows could not be rewritten.
+    fmt::print(stderr, "\033[?7l\rforesim: {}\033[K\033[?7h", text);
   }
 
   // For what changes often: at most ten a second are shown.
@@ -35,7 +43,7 @@ class ProgressLine {
   }
 
  private:
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+  bool on_terminal_ = on_terminal();
   bool showing_ = false;
   std::chrono::steady_clock::time_point shown_at_;
 };

@@ -2,7 +2,6 @@
 
 #include "cli/command.hpp"
 #include "cli/recording_report.hpp"
-#include "collect/record_job.hpp"
 
 namespace foresim::cli {
 namespace {
@@ -17,8 +16,7 @@ class Record final : public Command {
   }
 
   int run() override {
-    const collect::Recording recording = collect::record_job(
-        job_, output_, json_ ? collect::JobOutput::standard_error : collect::JobOutput::standard_output);
+    const collect::Recording recording = record_with_progress(job_, output_, json_);
     if (recording.trace) {
       report_recording(*recording.trace, output_, json_);
     } else {

@@ -4,10 +4,19 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/activity.hpp"
 #include "cli/results.hpp"
 #include "units/format.hpp"
 
 namespace foresim::cli {
+
+collect::Recording record_with_progress(const std::vector<std::string>& job,
+                                        const std::filesystem::path& output, bool json) {
+  std::optional<Activity> merging;
+  return collect::record_job(job, output,
+                             json ? collect::JobOutput::standard_error : collect::JobOutput::standard_output,
+                             [&] { merging.emplace(merging_parts); });
+}
 
 void report_recording(const collect::Merged& trace, const std::string& path, bool json) {
   print_warnings(trace.summary.warnings);

@@ -3,9 +3,15 @@
 
 #include <string>
 
-#include "collect/merge.hpp"
+#include "collect/record_job.hpp"
 
 namespace foresim::cli {
+
+inline constexpr const char* merging_parts = "merging the ranks' parts";
+
+// With `json`, the job's output goes to standard error.
+collect::Recording record_with_progress(const std::vector<std::string>& job,
+                                        const std::filesystem::path& output, bool json);
 
 // Standard output is the job's, and gets nothing from us but the JSON.
 void report_recording(const collect::Merged& trace, const std::string& path, bool json);

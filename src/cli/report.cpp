@@ -47,11 +47,8 @@ class Report final : public Command {
  private:
   // As in `foresim report -o *.fsim`.
   void refuse_to_replace_a_trace() const {
-    const bool is_input = std::ranges::any_of(paths_, [&](const std::string& path) {
-      std::error_code missing;
-      return std::filesystem::equivalent(path, output_, missing);
-    });
-    if (is_input || output_.ends_with(".fsim"))
+    refuse_to_overwrite(output_, paths_);
+    if (output_.ends_with(".fsim"))
       throw InputError("{}: the report would take a trace's place; give -o a name such as report.html",
                        output_);
   }

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/seed_range.hpp"
+#include "cli/activity.hpp"
 #include "cli/command.hpp"
 #include "cli/open_trace.hpp"
 #include "cli/results.hpp"
@@ -31,7 +32,7 @@ class Simulate final : public Command {
     if (repeat_ && (*repeat_ < 1 || *repeat_ > 10000))
       throw InputError("--repeat takes a number from 1 to 10000");
     const platform::Platform platform = simulation_.load_platform(platform_);
-    const auto source = formats::open(path_, format_);
+    const auto source = while_showing("reading " + path_, [&] { return formats::open(path_, format_); });
     sim::Simulation simulation(*source, platform, simulation_.options);
     trace::Summary summary;
     if (output_.empty()) {
@@ -41,8 +42,10 @@ class Simulate final : public Command {
       StagedFile file(output_);
       summary = simulate_into(file, simulation);
     }
-    std::vector<Duration> runtimes =
-        analysis::runtimes_for_other_seeds(*source, platform, simulation_.options, repeat_.value_or(1) - 1);
+    std::vector<Duration> runtimes = while_showing("simulating with the other seeds", [&] {
+      return analysis::runtimes_for_other_seeds(*source, platform, simulation_.options,
+                                                repeat_.value_or(1) - 1);
+    });
     runtimes.push_back(summary.runtime);
     std::ranges::sort(runtimes);
     if (runtimes.size() > 1 && runtimes.front() == runtimes.back()) {

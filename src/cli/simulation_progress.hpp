@@ -14,9 +14,7 @@ class SimulationProgress final : public trace::Sink {
   // `output` may be null.
   explicit SimulationProgress(trace::Sink* output) : output_(output) {}
 
-  trace::Summary run(sim::Simulation& simulation) {
-    return simulation.run(isatty(STDERR_FILENO) != 0 ? this : output_);
-  }
+  trace::Summary run(sim::Simulation& simulation) { return simulation.run(on_terminal() ? this : output_); }
 
   void append(trace::Rank rank, const trace::Call& call) override {
     if (output_ != nullptr) output_->append(rank, call);

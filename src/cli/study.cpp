@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output_folder.hpp"
+#include "cli/progress_line.hpp"
 #include "cli/scaling_arguments.hpp"
 #include "cli/scaling_results.hpp"
 #include "errors/input_error.hpp"
@@ -49,8 +50,7 @@ class Study final : public Command {
 
     TraceSet traces{.same_program = true};
     for (const PlannedRun& run : plan) {
-      fmt::print(stderr, "foresim: recording {}, {} of {}\n", run.label, traces.paths.size() + 1,
-                 plan.size());
+      announce_step(fmt::format("recording {}, {} of {}", run.label, traces.paths.size() + 1, plan.size()));
       traces.paths.push_back(record(folder, run));
       if (!sizes_.empty()) traces.sizes.push_back(run.setting.size);
     }

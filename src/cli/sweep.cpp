@@ -3,6 +3,7 @@
 #include <csignal>
 #include <set>
 
+#include "cli/activity.hpp"
 #include "cli/command.hpp"
 #include "cli/open_trace.hpp"
 #include "cli/progress_line.hpp"
@@ -66,8 +67,10 @@ class Sweep final : public Command {
     check_options();
     sweep::Share share = sweep::find_share(share_);
     if (jobs_) share.cores = *jobs_;
-    const sweep::Experiment experiment(
-        make_grid(), {traces_, format_, platforms_, simulation_.overrides, simulation_.options});
+    const sweep::Experiment experiment = while_showing("reading the traces", [&] {
+      return sweep::Experiment(make_grid(),
+                               {traces_, format_, platforms_, simulation_.overrides, simulation_.options});
+    });
     const sweep::Store store(output_);
     // The other ranks end with status 0 whatever their points do, or mpirun would end the first one too.
     const bool speaks = share.rank.index == 0;
@@ -141,13 +144,15 @@ class Sweep final : public Command {
   }
 
   void write_files(const sweep::Results& results, const std::string& csv, const std::string& json) const {
-    for (const auto& [name, text] : {std::pair{"results.csv", &csv}, {"results.json", &json}}) {
-      StagedFile file(in_output(name));
-      file.write(*text);
-      file.commit();
-    }
+    // The page is the likeliest to fill a disk, and the earlier tables then stay beside the earlier page.
+    StagedFile table(in_output("results.csv"));
+    StagedFile data(in_output("results.json"));
     StagedFile page(in_output("report.html"));
+    table.write(csv);
+    data.write(json);
     web::write_findings_report(sweep::for_report(results), page);
+    table.commit();
+    data.commit();
   }
 
   int report(const sweep::Experiment& experiment, sweep::Harvest& harvest) const {

@@ -13,6 +13,16 @@
 namespace foresim::collect {
 namespace {
 
+int last_interruption = 0;
+
+// One that we were started to ignore, as under nohup, is for the job alone.
+void note_signal(int number) {
+  struct sigaction action {};
+  sigaction(number, nullptr, &action);
+  if ((number == SIGINT || number == SIGTERM || number == SIGHUP) && action.sa_handler != SIG_IGN)
+    last_interruption = number;
+}
+
 // While it lives, these signals wait to be asked for.
 class HeldSignals {
  public:
@@ -25,7 +35,8 @@ class HeldSignals {
   HeldSignals& operator=(const HeldSignals&) = delete;
   ~HeldSignals() {
     // A signal to the whole group may have ended the job before we saw our own copy.
-    for (const timespec at_once{}; sigtimedwait(&held_, nullptr, &at_once) > 0;) continue;
+    const timespec at_once{};
+    for (siginfo_t signal{}; sigtimedwait(&held_, &signal, &at_once) > 0;) note_signal(signal.si_signo);
     pthread_sigmask(SIG_SETMASK, &before_, nullptr);
     std::signal(SIGCHLD, on_child_);
   }
@@ -35,6 +46,7 @@ class HeldSignals {
   siginfo_t wait() const {
     siginfo_t signal{};
     while (sigwaitinfo(&held_, &signal) < 0) continue;
+    note_signal(signal.si_signo);
     return signal;
   }
 
@@ -101,5 +113,7 @@ int run_job(const std::vector<std::string>& command, const std::map<std::string,
   }
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
+
+int interruption() { return last_interruption; }
 
 }  // namespace foresim::collect

@@ -15,4 +15,7 @@ enum class JobOutput : bool { standard_output, standard_error };
 int run_job(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables,
             JobOutput where);
 
+// The SIGINT, SIGTERM or SIGHUP that came while a job ran, or 0.
+int interruption();
+
 }  // namespace foresim::collect

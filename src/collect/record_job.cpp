@@ -97,7 +97,7 @@ std::filesystem::path recorder_library() {
 }
 
 Recording record_job(const std::vector<std::string>& command, const std::filesystem::path& output,
-                     JobOutput where) {
+                     JobOutput where, const std::function<void()>& on_merge) {
   if (command.empty()) throw InputError("no job was given; put the command that starts it after --");
   // A device or a pipe must be opened only once.
   if (!std::filesystem::is_other(output)) const StagedFile writable(output);
@@ -105,6 +105,7 @@ Recording record_job(const std::vector<std::string>& command, const std::filesys
   Recording recording{.status = run_job(command, recording_variables(parts.path()), where)};
   const Launch launch{as_typed(command), own_host(), std::chrono::system_clock::now()};
 
+  on_merge();
   const std::string merge_command = as_typed({"foresim", "merge", parts.path(), "-o", output});
   bool whole = false;
   try {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "collect/job_process.hpp"
@@ -17,9 +18,11 @@ struct Recording {
 
 // A job that fails may still leave a trace, marked incomplete. A job that succeeds always does: if it never
 // called MPI_Init this throws InputError, as it does when the job cannot be started or `output` cannot be
-// written. What was at `output` is replaced only by a whole trace.
-Recording record_job(const std::vector<std::string>& command, const std::filesystem::path& output,
-                     JobOutput where);
+// written. What was at `output` is replaced only by a whole trace. `on_merge` is called once the job has
+// ended.
+Recording record_job(
+    const std::vector<std::string>& command, const std::filesystem::path& output, JobOutput where,
+    const std::function<void()>& on_merge = [] {});
 
 // The library that a job preloads, which lies at a fixed place relative to this program.
 std::filesystem::path recorder_library();

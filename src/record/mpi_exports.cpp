@@ -96,6 +96,13 @@ std::string mpi_library_version() {
   return text;
 }
 
+// For `foresim doctor`.
+const char* supported_libraries() FORESIM_EXPORT(foresim_record_libraries);
+const char* supported_libraries() {
+  if (openmpi::abi == nullptr) return "MPICH";
+  return mpich::abi == nullptr ? "Open MPI" : "Open MPI and MPICH";
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the parameters are pieces of declarations
 #define FORESIM_LIST_0(type)
 #define FORESIM_LIST_1(type) type a

@@ -107,12 +107,3 @@ def line_of():
 @pytest.fixture(scope="session")
 def recorder(build):
     return build / "lib" / "foresim" / "libforesim_record.so"
-
-
-@pytest.fixture(scope="session")
-def unshare():
-    """The start of a command that runs in namespaces of its own."""
-    command = ["unshare", "--map-root-user", "--fork"]
-    if subprocess.run([*command, "--time", "--mount", "--uts", "true"], capture_output=True).returncode != 0:
-        pytest.skip("this machine does not let us make namespaces")
-    return command

@@ -113,4 +113,4 @@ def test_the_library_exports_only_wrappers_and_needs_only_the_c_runtime(recorder
     needed = {line.split()[0]: line.split()[2] for line in output_of("ldd", recorder) if "=>" in line}
     assert set(needed) == {"libc.so.6", "libgcc_s.so.1"}
     own = {name for name in symbols(recorder) - symbols(needed["libc.so.6"]) if "MPI" not in name[:4]}
-    assert own == {"foresim_record_enter", "foresim_record_leave"}
+    assert own == {"foresim_record_enter", "foresim_record_leave", "foresim_record_libraries"}

@@ -40,5 +40,5 @@ def test_a_damaged_trace_leaves_the_old_report(foresim, trace):
 def test_it_never_replaces_a_trace(foresim, trace, output):
     (foresim.folder / "link.html").symlink_to(trace)
     before = (foresim.folder / output).read_bytes()
-    assert "a trace's place" in foresim.run("report", trace, "-o", output, status=2).stderr
+    assert "; give -o a" in foresim.run("report", trace, "-o", output, status=2).stderr
     assert (foresim.folder / output).read_bytes() == before

@@ -50,7 +50,11 @@ Job::Job(const char* results) {
 }
 
 Job::~Job() {
-  if (results_ != nullptr) std::fclose(results_);
+  if (results_ == nullptr) return;
+  const bool lost_some = std::ferror(results_) != 0;
+  if (std::fclose(results_) == 0 && !lost_some) return;
+  std::perror("foresim: the probe cannot write its results");
+  MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
 void Job::find_hosts() {
@@ -81,7 +85,7 @@ void Job::report(const std::string& name, double argument, double value) const {
 }
 
 void Job::announce(const char* step) const {
-  if (rank == 0) std::fprintf(stderr, "foresim: measuring %s\n", step);
+  if (rank == 0 && announces) std::fprintf(stderr, "foresim: measuring %s\n", step);
 }
 
 void Job::rest_until_all_are_here() {

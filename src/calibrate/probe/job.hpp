@@ -27,6 +27,7 @@ class Job {
  public:
   int rank = 0;
   int size = 0;
+  bool announces = false;
   std::vector<char> outgoing = std::vector<char>(largest_message, 1);
   std::vector<char> incoming = std::vector<char>(largest_message, 1);
 

@@ -1,6 +1,7 @@
 // The MPI program that `foresim calibrate` runs. It only measures; calibration.cpp makes the platform.
 //
-//   probe RESULTS_FILE
+//   probe RESULTS_FILE [--announce]
+//   probe --trial                      the shortest of MPI jobs, for `foresim doctor`
 #include "calibrate/probe/job.hpp"
 
 namespace foresim::probe {
@@ -14,8 +15,9 @@ void measure_short_things(Job& job) {
   measure_barriers(job);
 }
 
-void measure_everything(const std::string& results) {
+void measure_everything(const std::string& results, bool announces) {
   Job job(results.c_str());
+  job.announces = announces;
   measure_first_contact(job);
   job.find_hosts();
 #ifdef OPEN_MPI
@@ -45,11 +47,15 @@ void measure_everything(const std::string& results) {
 }  // namespace foresim::probe
 
 int main(int argc, char** argv) {
-  if (argc != 2) {
+  if (argc != 2 && argc != 3) {
     std::fprintf(stderr, "This program is for foresim calibrate to start.\n");
     return 2;
   }
   MPI_Init(&argc, &argv);
-  foresim::probe::measure_everything(argv[1]);
+  if (argv[1] == std::string("--trial")) {
+    MPI_Barrier(MPI_COMM_WORLD);
+  } else {
+    foresim::probe::measure_everything(argv[1], argc == 3);
+  }
   MPI_Finalize();
 }

@@ -5,9 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
-#include <optional>
 
 #include "errors/input_error.hpp"
 
@@ -16,15 +14,6 @@ namespace {
 
 constexpr const char* open_mpi = "Open MPI";
 constexpr const char* mpich = "MPICH";
-
-std::optional<std::filesystem::path> find_on_path(const std::string& program) {
-  const char* folders = std::getenv("PATH");
-  for (const auto folder : absl::StrSplit(folders != nullptr ? folders : "", ':', absl::SkipEmpty())) {
-    const std::filesystem::path path = std::filesystem::path(std::string(folder)) / program;
-    if (access(path.c_str(), X_OK) == 0) return std::filesystem::canonical(path);
-  }
-  return std::nullopt;
-}
 
 const char* maker_of(const std::filesystem::path& launcher) {
   if (launcher.extension() == ".hydra") return mpich;
@@ -42,6 +31,15 @@ std::string library_of(const std::string& program) {
 }
 
 }  // namespace
+
+std::optional<std::filesystem::path> find_on_path(const std::string& program) {
+  const char* folders = std::getenv("PATH");
+  for (const auto folder : absl::StrSplit(folders != nullptr ? folders : "", ':', absl::SkipEmpty())) {
+    const std::filesystem::path path = std::filesystem::path(std::string(folder)) / program;
+    if (access(path.c_str(), X_OK) == 0) return std::filesystem::canonical(path);
+  }
+  return std::nullopt;
+}
 
 std::vector<std::string> MpiTools::launcher(int processes) const {
   std::vector<std::string> words{"mpirun" + suffix};

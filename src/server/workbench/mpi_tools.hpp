@@ -1,10 +1,15 @@
 // The MPI installations on the PATH: the default one, and those that Debian tells apart by a suffix.
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace foresim::server {
+
+// With symbolic links followed.
+std::optional<std::filesystem::path> find_on_path(const std::string& program);
 
 struct MpiTools {
   std::string name;    // "Open MPI", "MPICH" or just "MPI"

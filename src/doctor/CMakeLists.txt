@@ -1,0 +1,1 @@
+foresim_library(doctor USES collect server LINKS ${CMAKE_DL_LIBS})
