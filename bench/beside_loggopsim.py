@@ -13,7 +13,10 @@ from costs import Cost, cost_of, declare_foresim, foresim_cost, median, run
 
 # Two links of 1 us, a nanosecond a byte, and no overheads.
 PEER = ["LogGOPSim", "-f", "halo.bin", "-b", "-L", "2000", "-G", "1", "-o", "0", "-g", "0", "-O", "0"]
-PLATFORM = '[network]\nbandwidth = "1GB/s"\nlatency = "1us"\n'
+PLATFORM = """\
+network = { bandwidth = "1GB/s", latency = "1us" }
+mpi.algorithms.allreduce = "recursive-doubling"  # as in the peer's schedule
+"""
 ITERATIONS = {1024: 10, 65536: 2}
 
 
@@ -34,7 +37,7 @@ def measure(foresim: Path, ranks: int, runs: int, folder: Path) -> None:
     (folder / "halo.txt").write_text("".join(workloads.as_simgrid(*each) for each in enumerate(actions)))
     (folder / "logp.toml").write_text(PLATFORM)
     simulate = [str(foresim), "simulate", "--platform", "logp.toml", "--model", "latency"]
-    run([*simulate, "halo.txt", "--from", "simgrid", "-o", "halo.fsim"], folder)
+    run([str(foresim), "convert", "--from", "simgrid", "halo.txt", "halo.fsim"], folder)
     if not (shutil.which(PEER[0]) and shutil.which("txt2bin")):
         print_row(
             ranks, "latency", foresim_cost([*simulate, "halo.fsim"], folder, runs), "; no LogGOPSim found"

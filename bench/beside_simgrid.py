@@ -76,7 +76,7 @@ def measure(options: argparse.Namespace, workload: str, root: Path) -> Iterator[
     workloads.write(workload, options.ranks, iterations, options.latency, folder)
     simulate = [str(options.foresim), "simulate"]
     inputs = {"text": ["list.txt", "--from", "simgrid"], ".fsim": ["trace.fsim"]}
-    run([*simulate, *inputs["text"], "--platform", "ideal", "--model", "latency", "-o", "trace.fsim"], folder)
+    run([str(options.foresim), "convert", *inputs["text"], "trace.fsim"], folder)
     for topology in options.topologies:
         simgrid = simgrid_cost(folder, options.ranks, topology)
         yield Row(workload, topology, "SimGrid", "text", simgrid, simgrid)

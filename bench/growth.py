@@ -8,7 +8,10 @@ from pathlib import Path
 
 from costs import Cost, declare_foresim, foresim_cost, run
 
-PLATFORM = '[network]\ntopology = "fat-tree"\ntaper = 2\nbandwidth = "1GB/s"\nlatency = "1us"\n'
+PLATFORM = """\
+network = { topology = "fat-tree", taper = 2, bandwidth = "1GB/s", latency = "1us" }
+mpi.algorithms.allreduce = "recursive-doubling"  # the count of messages assumes it
+"""
 LENGTH_RANKS = 1024
 
 
