@@ -12,6 +12,7 @@ from typing import Any
 import programs
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
+CRACK = Path("/usr/share/lammps/examples/crack/in.crack")
 LAMMPS = ["lmp", "-screen", "none", "-log", "none", "-in"]
 JOBS = {
     "laplace-128": ["./laplace", "128", "1000"],
@@ -19,16 +20,25 @@ JOBS = {
     "laplace-2048": ["./laplace", "2048", "100"],
     "lammps-4000": [*LAMMPS, str(MELT)],
     "lammps-32000": [*LAMMPS, "larger.melt"],
+    "lammps-crack": [*LAMMPS, "shorter.crack"],
 }
+KERNELS = ["gradient", "sort", "bodies", "panels", "wavefront", "scatter", "multigrid", "centres"]
 RECORDED = (2, 4, 8, 16)
 PREDICTED = 64
 TOLERANCE = 0.15
 
 
 def prepare(folder: Path) -> None:
-    programs.run(folder, "mpicc.openmpi", "-O2", "-g", "-o", "laplace", *programs.SOURCES["laplace"], "-lm")
+    for program in ("laplace", "kernels"):
+        programs.run(folder, "mpicc.openmpi", "-O2", "-g", "-o", program, *programs.SOURCES[program], "-lm")
+    (folder / "shorter.crack").write_text(CRACK.read_text().replace("run\t\t5000", "run 500"))
     larger = MELT.read_text().replace("0 10 0 10 0 10", "0 20 0 20 0 20").replace("run\t\t250", "run 60")
     (folder / "larger.melt").write_text(larger)
+
+
+def command_of(name: str, ranks: int) -> list[str]:
+    """A kernel's ranks share out its bytes and its work."""
+    return JOBS.get(name) or ["./kernels", name, str(256 * 1024 // ranks), "30", str(8000 // ranks)]
 
 
 def record(foresim: Path, folder: Path, name: str, ranks: int, repeats: int) -> list[Path]:
@@ -36,7 +46,7 @@ def record(foresim: Path, folder: Path, name: str, ranks: int, repeats: int) -> 
     for trace in traces:
         if not trace.exists():
             launcher = programs.on_shared_memory(ranks)
-            programs.run(folder, foresim, "record", "-o", trace, "--", *launcher, *JOBS[name])
+            programs.run(folder, foresim, "record", "-o", trace, "--", *launcher, *command_of(name, ranks))
     return traces
 
 
@@ -57,13 +67,15 @@ def check(foresim: Path, folder: Path, name: str, platform: str, repeats: int) -
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(JOBS)}; all by default")
+    parser.add_argument(
+        "jobs", nargs="*", metavar="JOB", help=f"{', '.join(JOBS)} by default; or {', '.join(KERNELS)}"
+    )
     parser.add_argument("--foresim", type=Path, default=programs.HERE.parent / "build" / "bin" / "foresim")
     parser.add_argument("--platform", default="ethernet-1g")
     parser.add_argument("--repeat", type=int, default=3, help="recordings at each count; the median counts")
     parser.add_argument("--keep", type=Path, help="a folder for the recordings, which a later run uses again")
     options = parser.parse_args()
-    if unknown := set(options.jobs) - set(JOBS):
+    if unknown := set(options.jobs) - {*JOBS, *KERNELS}:
         parser.error(f"unknown job {unknown.pop()}")
     if options.repeat < 1:
         parser.error("--repeat takes a number from 1 up")

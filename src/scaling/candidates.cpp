@@ -68,9 +68,12 @@ Candidates make_candidates(bool with_size) {
       if (both <= 1) all.laws.push_back({{second, first, constant}, both + 3.5, false, alike});
     }
   }
-  for (Candidate& law : all.laws)
-    law.levels_off =
-        std::ranges::any_of(law.terms, [&](std::size_t term) { return levels_off(all.terms[term]); });
+  for (Candidate& law : all.laws) {
+    for (const std::size_t term : law.terms) {
+      law.levels_off |= levels_off(all.terms[term]);
+      law.grows |= term != constant && !falls(all.terms[term]);
+    }
+  }
   return all;
 }
 

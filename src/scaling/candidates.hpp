@@ -18,6 +18,7 @@ struct Candidate {
   // Two terms that both rise or both fall, which noise does not let a fit tell apart.
   bool needs_exact_runs = false;
   bool levels_off = false;  // it has 1 - 1/p
+  bool grows = false;       // has a term that rises with the ranks
 };
 
 struct Candidates {

@@ -11,14 +11,11 @@
 namespace foresim::scaling {
 namespace {
 
-// A part's errors count relative to it, or to this share of the runtime if that is more.
-constexpr double least_share_of_runtime = 0.02;
 // Runs repeat no better than this, so a law earns little by fitting them more closely.
 constexpr double noise_of_runs = 0.03;
 constexpr double most_residual_of_a_good_fit = 0.05;
 constexpr double penalty_of_complexity = 0.8;
 constexpr double least_rival_weight = 1e-3;  // relative to the best
-constexpr double reach_of_median = 4;        // times the most ranks that ran
 
 struct Trial {
   const Candidate* candidate = nullptr;
@@ -30,6 +27,13 @@ struct Trial {
 
 enum class Emphasis : bool { even, on_more_ranks };
 
+// Whether, at one size, each run has less of the part than the run before it.
+bool falls_throughout(std::span<const Sample> samples) {
+  return std::ranges::adjacent_find(samples, [](const Sample& one, const Sample& next) {
+           return next.setting.size != one.setting.size || next.seconds >= one.seconds;
+         }) == samples.end();
+}
+
 // Least squares of the relative errors, for every candidate.
 class Regression {
  public:
@@ -37,6 +41,7 @@ class Regression {
       : candidates_(candidates(std::ranges::any_of(
             samples,
             [&](const Sample& sample) { return sample.setting.size != samples.front().setting.size; }))),
+        falls_(falls_throughout(samples)),
         count_(std::ssize(samples)),
         emphasis_(count_),
         scale_(count_),
@@ -84,6 +89,8 @@ class Regression {
     for (const Trial& trial : trials_) {
       if (trial.candidate->needs_exact_runs || (trial.candidate->levels_off && nature == Nature::busy))
         continue;
+      // Such a term would rest on the last run's noise, and then outgrow the others.
+      if (falls_ && trial.candidate->grows) continue;
       kept.emplace_back(trial).weight = -score(trial);
     }
     std::ranges::stable_sort(kept, std::greater{}, &Trial::weight);
@@ -107,10 +114,7 @@ class Regression {
   }
 
   Fit fit_of(const Trial& chosen, std::span<const Trial> rivals) const {
-    Fit fit{.law = law_of(chosen),
-
-            .misses = std::vector<double>(count_),
-            .error = chosen.error};
+    Fit fit{.law = law_of(chosen), .misses = std::vector<double>(count_), .error = chosen.error};
     attempt(*chosen.candidate, fit.misses);
     for (const Trial& rival : rivals) fit.rivals.push_back({law_of(rival), rival.weight});
     return fit;
@@ -158,6 +162,7 @@ class Regression {
   }
 
   const Candidates& candidates_;
+  bool falls_;
   Eigen::Index count_;
   Eigen::VectorXd emphasis_;
   Eigen::VectorXd scale_;
@@ -192,7 +197,7 @@ Fit choose_law(std::span<const Sample> samples, Nature nature) {
   const Regression weighted(samples, Emphasis::on_more_ranks);
   trials = weighted.plausible(nature);
   Setting beyond = std::ranges::max(samples, {}, &Sample::setting).setting;
-  beyond.ranks *= reach_of_median;
+  beyond.ranks *= reach_of_choice;
   const std::size_t middle = rival_at(weighted.fit_of(trials.front(), trials).rivals, beyond, 0.5);
   return weighted.fit_of(trials[middle], trials);
 }

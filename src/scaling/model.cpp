@@ -22,6 +22,34 @@ Fit fit_to(std::span<const Run> runs, Nature nature, Seconds seconds_of) {
   return fit_law(samples, nature);
 }
 
+// Whether the runs leave no doubt that waiting has a cause of its own, such as a chain through all ranks.
+bool stands_alone(const Fit& idle, Setting last, Setting beyond) {
+  constexpr double rounding = 1e-3;
+  const bool nearly_linear = idle.at(beyond) / beyond.ranks > 0.75 * idle.at(last) / last.ranks;
+  return idle.error < rounding || (idle.error <= most_error_of_waiting_alone && nearly_linear);
+}
+
+// Waiting as the share of communicating that it is in the last run. Its own laws stay among the rivals.
+Fit in_step_with(const Fit& sending, Fit idle, std::span<const Run> runs) {
+  const double share = runs.back().parts[waiting] / sending.at(runs.back().setting());
+  idle.law = {};
+  idle.law.add(sending.law, share);
+  idle.absent_on_one_rank = sending.absent_on_one_rank;
+  double squares = 0;
+  double emphasis = 0;
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    const Parts& parts = runs[index].parts;
+    idle.misses[index] = share * (parts[communicating] + sending.misses[index]) - parts[waiting];
+    const double size = std::max(parts[waiting], least_share_of_runtime * runs[index].runtime());
+    squares += std::pow(runs[index].ranks * idle.misses[index] / size, 2);
+    emphasis += std::pow(runs[index].ranks, 2);
+  }
+  idle.error = std::sqrt(squares / emphasis);
+  for (Fit::Rival& rival : idle.rivals) rival.weight /= 2;
+  idle.rivals.push_back({idle.law, 0.5});
+  return idle;
+}
+
 double doublings_outside(double value, double least, double most) {
   return std::log2(std::max({value / most, least / value, 1.0}));
 }
@@ -32,15 +60,7 @@ Model::Model(std::span<const Run> runs) : least_(runs.front().setting()), most_(
   for (std::size_t part = 0; part < fits_.size(); ++part)
     fits_.at(part) = fit_to(runs, part == waiting ? Nature::waiting : Nature::busy,
                             [&](const Parts& parts) { return parts.at(part); });
-  const Fit& sending = fits_[communicating];
-  const Fit& idle = fits_[waiting];
-  const bool has_both = !sending.law.terms.empty() && !idle.law.terms.empty();
-  if (has_both &&
-      (sending.error > most_error_of_communicating_alone || idle.error > most_error_of_waiting_alone)) {
-    const Parts& last = runs.back().parts;
-    joint_ = fit_to(runs, last[waiting] > 3 * last[communicating] ? Nature::waiting : Nature::busy,
-                    [](const Parts& parts) { return parts[communicating] + parts[waiting]; });
-  }
+  if (!fits_[communicating].law.terms.empty() && !fits_[waiting].law.terms.empty()) steady_the_waiting(runs);
 
   double emphasis = 0;
   for (std::size_t index = 0; index < runs.size(); ++index) {
@@ -53,6 +73,28 @@ Model::Model(std::span<const Run> runs) : least_(runs.front().setting()), most_(
     emphasis += setting.ranks;
   }
   error_ = std::sqrt(error_ / emphasis);
+}
+
+void Model::steady_the_waiting(std::span<const Run> runs) {
+  const Fit& sending = fits_[communicating];
+  const Fit& idle = fits_[waiting];
+  const Parts& parts = runs.back().parts;
+  if (sending.error > most_error_of_communicating_alone || idle.error > most_error_of_waiting_alone) {
+    joint_ = fit_to(runs, parts[waiting] > 3 * parts[communicating] ? Nature::waiting : Nature::busy,
+                    [](const Parts& each) { return each[communicating] + each[waiting]; });
+  }
+  // Where communicating is the greater, ranks mostly wait for others' messages to get through. That sets in
+  // as ranks gain neighbours, which looks like growth, but it cannot outgrow its cause.
+  const Setting last = runs.back().setting();
+  const Setting beyond{reach_of_choice * last.ranks, last.size};
+  if (runs.front().size != runs.back().size || parts[waiting] >= parts[communicating] ||
+      stands_alone(idle, last, beyond))
+    return;
+  Fit in_step = in_step_with(sending, idle, runs);
+  const double so_far = joint_ ? joint_->at(beyond) : sending.at(beyond) + idle.at(beyond);
+  if (!(sending.at(beyond) + in_step.at(beyond) < so_far)) return;
+  fits_[waiting] = std::move(in_step);
+  joint_.reset();
 }
 
 std::vector<const Fit*> Model::summands() const {

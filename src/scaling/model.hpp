@@ -38,6 +38,7 @@ class Model {
   Prediction at(Setting setting) const;
 
  private:
+  void steady_the_waiting(std::span<const Run> runs);
   std::vector<const Fit*> summands() const;
 
   std::array<Fit, part_names.size()> fits_;

@@ -106,6 +106,27 @@ TEST(Study, GivesNoCurveFromTooFewPoints) {
   EXPECT_TRUE(close.predictions.empty());
 }
 
+TEST(Study, NoiseDoesNotMakeFallingWorkGrow) {
+  const Runs runs = runs_at({2, 4, 8, 16}, [](double p) { return Parts{(p == 16 ? 1.2 : 1) / p, 0, 0, 0}; });
+  const Model model(runs);
+  EXPECT_LT(model.runtime_at({1024}), model.runtime_at({64}));
+  EXPECT_LT(model.runtime_at({64}), runs.back().runtime());
+}
+
+TEST(Study, WaitingKeepsStepWithCommunicatingUnlessItHasACauseOfItsOwn) {
+  const auto waiting_on_64 = [](const std::function<double(double)>& waiting) {
+    return Model(runs_at({2, 4, 8, 16},
+                         [&](double p) {
+                           return Parts{1 / p, 1, waiting(p) * (p == 4 ? 1.02 : 1), 0};
+                         }))
+        .at({64})
+        .parts[2];
+  };
+  EXPECT_NEAR(waiting_on_64([](double p) { return 0.1 * std::log2(p); }), 0.4, 0.01);
+  EXPECT_NEAR(waiting_on_64([](double p) { return 0.01 * p; }), 0.64, 0.02);
+  EXPECT_NEAR(waiting_on_64([](double p) { return std::log2(p); }), 6, 0.2);
+}
+
 TEST(Study, DoubtsErraticAndCrowdedRuns) {
   const Runs erratic =
       runs_at({2, 4, 8, 16, 32}, [](double p) { return Parts{p == 4 || p == 16 ? 3.0 : 1.0}; });
