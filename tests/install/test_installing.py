@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import stat
 from pathlib import Path
 
 import pytest
@@ -55,11 +56,12 @@ def test_the_installed_presets_are_those_of_the_program(foresim, prefix):
 
 
 def test_the_package_does_the_main_job_and_names_what_it_needs(stranger, build, output_of):
-    output_of("cpack", "--config", build / "CPackConfig.cmake", "-B", stranger.home / "package")
+    output_of("cpack", "--config", build / "CPackConfig.cmake", "-B", stranger.home / "package", umask=0o077)
     [package] = (stranger.home / "package").glob("foresim_*.deb")
     output_of("dpkg-deb", "--extract", package, stranger.home / "system")
     installed = stranger.home / "system" / "usr"
     check_main_job(stranger, installed, "openmpi")
+    assert all(path.stat().st_mode & stat.S_IROTH for path in installed.rglob("*"))
     version = output_of("dpkg-deb", "--field", package, "Version")
     assert output_of(installed / "bin" / "foresim", "--version") == f"foresim {version}"
 
