@@ -75,7 +75,10 @@ bool Lines::next(std::string_view& line) {
 
 std::string Lines::place() const { return fmt::format("{}:{}", text_->path(), number_); }
 
-void Lines::refuse_with(const std::string& cause) const { throw InputError("{}: {}", place(), cause); }
+void Lines::refuse_with(const std::string& cause) const {
+  if (number_ == 0) throw InputError("{}: the file is empty", text_->path());
+  throw InputError("{}: {}", place(), cause);
+}
 
 const char* Lines::find_end(const char* first, const char* last) const {
   if (has_returns_) return std::find_if(first, last, [](char c) { return c == '\n' || c == '\r'; });

@@ -113,8 +113,9 @@ void read_mpi(Section keys, Mpi& mpi) {
 Platform parse(const std::string& text, const std::string& origin,
                const std::vector<std::string>& overrides) {
   Platform platform{.name = std::filesystem::path(origin).stem(), .text = text};
-  Value document =
-      simgrid::is_xml(text) ? simgrid::read_xml(text, origin, platform) : parse_document(text, origin);
+  // An empty TOML file is the ideal cluster, which an empty .xml must not pass for.
+  const bool is_simgrids = simgrid::is_xml(text) || origin.ends_with(".xml");
+  Value document = is_simgrids ? simgrid::read_xml(text, origin, platform) : parse_document(text, origin);
   for (const std::string& assignment : overrides) override_key(document, assignment);
 
   for (const std::string& assignment : overrides) platform.overrides += assignment + "\n";

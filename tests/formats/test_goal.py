@@ -28,6 +28,12 @@ def test_requirements_order_the_tasks_wherever_they_stand(foresim, write, runtim
     assert foresim.json("info", "s.goal")["warnings"] == []
 
 
+def test_a_wildcard_leaves_the_messages_of_schedgens_collectives(write, runtime_ms):
+    receiver = "señal: recv 1000000b from -1 tag -1; b: recv 0b from 1 tag 1000003; b requires señal"
+    text = schedule(receiver, "send 0b to 0 tag 1000003", "send 1000000b to 0 tag 4")
+    assert runtime_ms(write("s.goal", text)) == 11
+
+
 def test_a_file_as_people_save_it(write, calls_of, as_people_save):
     assert calls_of(write("saved.goal", as_people_save(PING_PONG))) == calls_of(write("s.goal", PING_PONG))
 

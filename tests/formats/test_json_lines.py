@@ -55,6 +55,8 @@ def test_what_info_lists_is_a_trace(foresim, write, calls_of):
         ('{"rank": 0, "function": "MPI_Barrier", "communicator": 1}', "communicator must be"),
         ('{"rank": 0, "function": "MPI_Barrier", "start_s": 1}', "to every call, or to none"),
         ('{"function": "MPI_Barrier"}', "rank is missing"),
+        ('{"rank": "1", "work": "1s"}', "without quotes"),
+        ("[", "this is a list"),
     ],
 )
 def test_a_malformed_line_is_refused_with_its_number(write, refusal, line, cause):

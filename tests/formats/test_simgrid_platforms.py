@@ -65,6 +65,7 @@ DRAGONFLY = dict(topology="DRAGONFLY", topo_parameters="2,2;2,1;2,1;2")
         (zone("Full", "ab", {"l": "SPLITDUPLEX"}, {"ab": "l"}), [(0, 1), (1, 0)], 1 + 10),
         (zone("Full", "ab", {"l": "SHARED"}, {"ab": "ll"}), [(0, 1)], 2 + 10),
         (zone("Full", "ab", {}, {"ab": ""}), [(0, 1)], 0),
+        (zone("Full", "ab", {"l": "SHARED"}, {"ab": "l", "ba": "l"}), [(1, 0)], 1 + 10),
         (
             zone("Floyd", "abc", dict.fromkeys("lmn", "SHARED"), {"ab": "l", "bc": "m", "ac": "lmn"}),
             [(2, 0)],
@@ -119,12 +120,22 @@ def test_version_3_has_power_and_no_units(write, runtime_ms):
         (zone("Full", "ab", {}, {}), 'no route leads from "a" to "b"'),
         (zone("Vivaldi", "ab", {}, {}), 'routing="Vivaldi" is not read'),
         (NESTED.replace('gw_dst="a"', 'gw_dst="c0"'), 'nothing in "z" is called "c0"'),
+        (zone("Full", "ab", {"l": "SHARED"}, {"ab": "l", "ba": ""}), "already have a route"),
         ("<zone>\n", "this is not XML"),
     ],
 )
 def test_what_is_wrong_is_named(foresim, write, body, cause):
     write("t.txt", "0 barrier\n1 barrier\n")
     assert cause in foresim.run("simulate", "t.txt", "-p", write("p.xml", platform(body)), status=2).stderr
+
+
+def test_an_empty_file_is_no_ideal_cluster(foresim, write):
+    assert "this is not XML" in foresim.run("platforms", write("p.xml", ""), status=2).stderr
+
+
+def test_a_host_may_be_any_amount_slower_than_the_first(sending_ms):
+    body = zone("Full", "ab", {"l": "SHARED"}, {"ab": "l"}).replace('"b" speed="1Gf"', '"b" speed="1f"')
+    assert sending_ms(body, [(0, 1)]) == 1 + 10
 
 
 def test_what_has_no_effect_is_named(foresim, write):

@@ -18,6 +18,7 @@ trace::Operation completion_of(const Task& task, trace::RequestId request) {
   completion.flags = Flag::received;
   completion.peer = task.peer;
   completion.tag = task.tag;
+  completion.communicator = task.communicator();
   completion.bytes = Bytes{task.amount};
   return completion;
 }
@@ -169,6 +170,7 @@ void RankSchedule::start(Index index) {
                               .flags = static_cast<std::uint16_t>(wildcards),
                               .peer = task.peer,
                               .tag = task.tag,
+                              .communicator = task.communicator(),
                               .bytes = Bytes{task.amount},
                               .request = started.request = ++last_request_});
   emit(sends ? isend_ : irecv_);

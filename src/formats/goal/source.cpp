@@ -86,22 +86,33 @@ std::unique_ptr<trace::Source> read_schedule(const std::string& path, std::uint6
   Statements statements(path);
   trace->definitions().ranks = statements.ranks();
   trace->definitions().timed = false;
+  trace->definitions().communicators.emplace_back();  // see Task::communicator()
   std::vector<bool> given(statements.ranks());
   absl::flat_hash_map<trace::Rank, std::string> held_tasks;
+  bool has_collectives = false;
+  bool takes_any_tag = false;
   while (const Statement* statement = statements.next()) {
     const trace::Rank rank = statement->rank;
     if (given[rank]) statements.lines().refuse("rank {} has a second block", rank);
     given[rank] = true;
     RankSchedule schedule(*trace, statements.lines(), rank, window);
-    while ((statement = statements.next())->type != Statement::Type::close_rank)
+    while ((statement = statements.next())->type != Statement::Type::close_rank) {
       statement->type == Statement::Type::task ? schedule.add_task(*statement)
                                                : schedule.add_requirement(*statement);
+      has_collectives = has_collectives || statement->task.is_of_collective();
+      takes_any_tag = takes_any_tag || statement->task.tag == trace::any_tag;
+    }
     if (std::string held = schedule.finish(); !held.empty()) held_tasks[rank] = std::move(held);
   }
   trace->notes().count(
       "a rank has no block, so it does nothing",
       [&] { return fmt::format("rank {}", std::find(given.begin(), given.end(), false) - given.begin()); },
       std::count(given.begin(), given.end(), false));
+  if (has_collectives && takes_any_tag) {
+    trace->definitions().warnings.emplace_back(
+        "tags from 1000000 are taken to be those of Schedgen's collectives, which no receive of any tag "
+        "takes");
+  }
   trace->finish();
   if (held_tasks.empty()) return trace;
   for (const trace::Rank rank : DryRun(*trace).stalled_ranks()) {

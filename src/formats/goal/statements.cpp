@@ -8,7 +8,10 @@ namespace {
 
 constexpr std::uint64_t longest_calc = trace::max_time / std::chrono::nanoseconds{1};
 
-bool is_letter(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
+bool is_letter(char letter) {
+  const bool beyond_ascii = (letter & 0x80) != 0;
+  return beyond_ascii || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+}
 
 bool is_in_word(char letter) {
   return is_letter(letter) || (letter >= '0' && letter <= '9') || letter == '_' || letter == '-' ||

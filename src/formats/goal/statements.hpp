@@ -19,6 +19,11 @@ struct Task {
   std::uint32_t cpu = 0;
   std::uint32_t nic = 0;
   std::uint64_t amount = 0;  // bytes, or nanoseconds
+
+  // Schedgen gives the messages of collectives tags from a million, below the communicator in the high byte.
+  bool is_of_collective() const { return tag != trace::any_tag && (tag & 0xffffff) >= 1000000; }
+  // As in MPI, a receive of any tag must not take a collective's message.
+  trace::CommunicatorId communicator() const { return is_of_collective() ? trace::world + 1 : trace::world; }
 };
 
 struct Statement {

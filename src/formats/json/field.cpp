@@ -28,7 +28,8 @@ std::int64_t Field::whole(std::int64_t least, std::int64_t most) const {
     found = static_cast<double>(exact) == real;
   }
   if (!found || exact < least || exact > most)
-    refuse(fmt::format("a whole number from {} to {}", least, most));
+    refuse(fmt::format("a whole number from {} to {}{}", least, most,
+                       value.is_string() ? ", without quotes" : ""));
   return exact;
 }
 

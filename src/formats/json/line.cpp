@@ -21,6 +21,8 @@ std::uint16_t flag_named(const Field& field) {
 
 const Line& LineReader::read(std::string_view text) {
   Field whole{&lines_, "a line"};
+  if (text.starts_with('['))
+    lines_.refuse("this is a list; give an object a line, with no commas between them");
   if (const auto error = parser_.parse(text.data(), text.size()).get(whole.value)) {
     lines_.refuse(
         R"(this is not JSON ({}); each line is one whole object, such as {{"rank": 0, "work": "1ms"}})",

@@ -3,6 +3,7 @@
 #include "formats/import/call_assembler.hpp"
 #include "formats/json/line.hpp"
 #include "formats/words.hpp"
+#include "units/parse.hpp"
 
 namespace foresim::formats::json {
 namespace {
@@ -28,7 +29,7 @@ class CallReader {
   void read() {
     for (std::string_view text; lines_.next(text);) {
       text = trimmed(text);
-      if (!text.empty() && text.front() != '#') read_line(reader_.read(text));
+      if (!text.empty() && text.front() != '#' && !text.starts_with("//")) read_line(reader_.read(text));
     }
     trace::Definitions& definitions = trace_.definitions();
     if (ranks_.empty()) throw InputError("{}: the file holds no calls", trace_.path());
@@ -63,7 +64,9 @@ class CallReader {
       if (line.function.empty() && !line.has_work && !line.operations) return;
       lines_.refuse(R"(the rank is missing; give a number, a list of them, or "all")");
     }
-    if (line.ranks->value.is_string() && line.ranks->text() == "all") {
+    if (line.ranks->value.is_string()) {
+      if (lower_case(trimmed(line.ranks->text())) != "all")
+        line.ranks->refuse(R"(a number without quotes, a list of them, or "all")");
       for (Rank rank = 0; rank < declared_ranks("all"); ++rank) add(line, rank);
       return;
     }

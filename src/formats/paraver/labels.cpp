@@ -55,9 +55,7 @@ std::string labels_path(std::filesystem::path path) {
 }  // namespace
 
 Labels::Labels(const std::string& trace_path) : path_(labels_path(trace_path)) {
-  std::error_code absent;
-  found_ = std::filesystem::exists(path_, absent);
-  if (!found_) return;
+  if (std::error_code absent; !std::filesystem::exists(path_, absent)) return;
   const StreamedText text(path_);
   Lines lines(text);
   enum class Section : std::uint8_t { other, types, values } section = Section::other;

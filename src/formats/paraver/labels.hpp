@@ -29,13 +29,12 @@ class Labels {
   explicit Labels(const std::string& trace_path);
 
   const std::string& path() const { return path_; }
-  bool found() const { return found_; }
+  bool found() const { return !names_.empty(); }
   // Empty if unknown. Without a .pcf, MPI's calls have the names that Extrae gives their numbers.
   std::string name(std::uint64_t type, std::uint64_t value) const;
 
  private:
   std::string path_;
-  bool found_ = false;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::string> names_;
 };
 

@@ -55,8 +55,9 @@ class RecordReader {
     describe_processes();
     std::vector<std::string>& warnings = trace_.definitions().warnings;
     if (!labels_.found() && records_.has_mpi_events) {
-      warnings.push_back(labels_.path() +
-                         " is missing, so MPI's calls are taken to be numbered as Extrae does");
+      warnings.push_back(
+          labels_.path() +
+          " is missing or names no call, so MPI's calls are taken to be numbered as Extrae does");
     }
     if (const auto last = std::ranges::max(records_.lifetimes, {}, &Lifetime::end).end;
         static_cast<std::uint64_t>(last / header_.unit) < header_.length - header_.length / 100) {

@@ -13,9 +13,9 @@ class ListedRoutes final : public Routing {
  public:
   explicit ListedRoutes(bool chained) : chained_(chained) {}
 
-  // False if the two already have one.
+  // False if the two already have another.
   bool add(std::uint32_t from, std::uint32_t to, const Leg& leg) {
-    return legs_.try_emplace({from, to}, leg).second;
+    return legs_.try_emplace({from, to}, leg).first->second == leg;
   }
   bool route(std::uint32_t from, std::uint32_t to, Walk& walk) const override;
 

@@ -42,8 +42,9 @@ class XmlReader {
                   scalar("flop_rate", groups_.front().speed, "flop/s"), scalar("scheduling", "round-robin")});
     Value groups{.type = Value::Type::list, .key = "groups", .place = zones_.origin};
     for (const NodeGroup& group : groups_) {
-      groups.items.push_back(table("", {scalar("count", group.count), scalar("cores", group.cores),
-                                        scalar("speed", group.speed / groups_.front().speed)}));
+      groups.items.push_back(
+          table("", {scalar("count", group.count), scalar("cores", group.cores),
+                     scalar("speed", std::clamp(group.speed / groups_.front().speed, 1e-6, 1e9))}));
     }
     if (groups_.size() > 1) nodes.items.push_back(groups);
     Value all = table("", {nodes, table("placement", {scalar("policy", "cyclic")})});

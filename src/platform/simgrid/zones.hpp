@@ -19,6 +19,8 @@ struct Leg {
   PointId entry = 0;
   PointId exit = 0;
   std::vector<LinkId> links;
+
+  bool operator==(const Leg&) const = default;
 };
 
 // Numbered cables of one kind. A shared one carries both directions on one link.
