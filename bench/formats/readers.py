@@ -20,6 +20,7 @@ FORMATS = {
     "goal": "run.goal",
     "tracelib": "run.tracelib",
     "json": "run.jsonl",
+    "json-short": "run.jsonl",
 }
 RANKS = 16
 ITERATIONS = 1500
@@ -55,6 +56,22 @@ def write_paraver(path: Path, iterations: int) -> None:
                         file.write(f"3:{sent}:{peer}:1:{peer}:1:{start - 3100}:{now + 8900}:8192:{step}\n")
 
 
+def write_short_json(path: Path, iterations: int) -> None:
+    """In the form that people and scripts write, where a function's name stands for its operations."""
+    calls = [
+        f'"function":"MPI_{name}","peer":{{{side}}},"bytes":8192'
+        for name in ("Irecv", "Isend")
+        for side in range(4)
+    ]
+    calls += ['"function":"MPI_Waitall"', '"function":"MPI_Allreduce","bytes":8,"work_s":0.001']
+    lines = [
+        f'{{"rank":{rank},{call.format(*((rank + step) % RANKS for step in (1, -1, 4, -4)))}}}\n'
+        for rank in range(RANKS)
+        for call in calls
+    ]
+    path.write_text("".join(lines) * iterations)
+
+
 def count_events(path: Path) -> int:
     if path.suffix == ".otf2":
         return sum(map(int, re.findall(r"# Events: (\d+)", run("otf2-print", "-G", path))))
@@ -68,6 +85,8 @@ def measure(name: str, source: Path, iterations: int) -> tuple[int, int, float, 
         path = Path(folder) / FORMATS[name]
         if name == "paraver":
             write_paraver(path, iterations)
+        elif name == "json-short":
+            write_short_json(path, iterations)
         else:
             run(BUILD / "bin" / "foresim", "convert", source, path)
         runs = [run(BUILD / "bench" / "formats" / "read_trace", path).split() for _ in range(3)]
@@ -86,14 +105,14 @@ def main() -> None:
     names = sys.argv[1:] or list(FORMATS)
     if not set(names) <= FORMATS.keys():
         sys.exit(__doc__)
-    print("format    M events  M events/s  of target  M calls/s  MB short  MB long  growth")
+    print("format     M events  M events/s  of target  M calls/s  MB short  MB long  growth")
     with tempfile.TemporaryDirectory() as folder:
         lengths = [(simulated_halo(Path(folder), count), count) for count in (ITERATIONS, 10 * ITERATIONS)]
         for name in names:
             (*_, short), (events, calls, seconds, long) = (measure(name, *length) for length in lengths)
             rate = events / seconds
             print(
-                f"{name:9} {events / 1e6:8.1f} {rate / 1e6:11.2f} {rate / TARGET:10.2f}"
+                f"{name:10} {events / 1e6:8.1f} {rate / 1e6:11.2f} {rate / TARGET:10.2f}"
                 f" {calls / seconds / 1e6:10.2f} {short / 1e3:9.1f} {long / 1e3:8.1f} {long / short:7.2f}",
                 flush=True,
             )

@@ -15,6 +15,12 @@ SCENARIOS = [
     ("files.c", "mpi_io", 2),
     ("time.c", "overlap", 2),
 ]
+CLUSTER = """<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+<cluster id="c" prefix="n" suffix="" radical="0-2" speed="1Gf" bw="1GBps" lat="1us"/>
+</platform>
+"""
 
 
 @pytest.fixture
@@ -63,8 +69,8 @@ def test_a_recording_comes_back_from_each_format(foresim, record, read_trace, so
         replay = read_trace(name=name).simulate()
         assert replay["unmatched_messages"] == 0 and replay["messages"] >= original.summary["messages"]
     if shutil.which("smpirun"):
-        command = ["smpirun", "-np", str(ranks), "-hostfile", "hosts", "-replay", "run.txt"]
-        (foresim.folder / "hosts").write_text("".join(f"host{rank + 1}\n" for rank in range(ranks)))
+        command = ["smpirun", "-np", str(ranks), "-platform", "cluster.xml", "-replay", "run.txt"]
+        (foresim.folder / "cluster.xml").write_text(CLUSTER)
         log = subprocess.run(command, cwd=foresim.folder, capture_output=True, text=True).stderr
         assert "Simulation time" in log, log
 

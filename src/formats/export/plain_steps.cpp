@@ -1,7 +1,5 @@
 #include "formats/export/plain_steps.hpp"
 
-#include <numeric>
-
 #include "errors/input_error.hpp"
 #include "formats/import/collective_ledger.hpp"
 
@@ -25,9 +23,7 @@ class IncomingSizes {
   Bytes next_from(int sender) {
     using enum collectives::Operation;
     // The other group's sizes are not known here, but a receive's need only be enough.
-    if (own_.first_group > 0)
-      return std::min(std::accumulate(own_.received.begin(), own_.received.end(), own_.bytes * own_.size),
-                      trace::max_bytes);
+    if (own_.first_group > 0) return Bytes{INT32_MAX};
     if (own_.operation == alltoallv || own_.operation == gatherv) return own_.received[sender];
     if (own_.operation == scatterv || hears_from_all_) return own_.bytes;
     const auto [known, added] = by_sender_.try_emplace(sender);
