@@ -1,0 +1,38 @@
+// SimGrid's XML and our own TOML, as far as the routes between a job's nodes.
+#include <cstdlib>
+
+#include "errors/input_error.hpp"
+#include "fuzz/trace_input.hpp"
+#include "platform/cluster.hpp"
+#include "platform/load.hpp"
+
+namespace {
+
+using namespace foresim::platform;
+
+void check_routes(const Topology& topology) {
+  constexpr NodeId most_ends = 8;
+  const NodeId step = topology.node_count() / most_ends + 1;
+  for (NodeId from = 0; from < topology.node_count(); from += step) {
+    for (NodeId to = 0; to < topology.node_count(); to += step) {
+      std::vector<LinkId> route;
+      if (from != to) topology.route(from, to, route);
+      for (const LinkId id : route) {
+        if (id >= topology.link_count()) std::abort();
+        const Link link = topology.link(id);
+        if (!(link.bandwidth.bytes_per_second() > 0) || link.latency.count() < 0) std::abort();
+        topology.link_name(id);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
+  const Platform platform = parse(std::string(foresim::fuzz::as_text(data, size)), "input");
+  check_routes(*lay_out(platform, 4).topology);
+  return 0;
+} catch (const foresim::InputError&) {
+  return 0;
+}
