@@ -88,6 +88,7 @@ void edit_entry(const Sample& sample, Extent index, FuzzedDataProvider& edits, s
 std::string with_true_checksums(const Sample& sample, FuzzedDataProvider& edits) {
   std::string file = sample.bytes;
   trace::Directory directory = sample.directory();
+  std::erase_if(directory, [](const auto& section) { return section.id == SectionId::digest; });
   auto& [id, extent] = directory[edits.ConsumeIntegralInRange<std::size_t>(0, directory.size() - 1)];
   if (id == SectionId::index) {
     edit_entry(sample, extent, edits, file);

@@ -12,7 +12,7 @@ void RankSpool::append(std::size_t rank, std::string_view bytes) {
   if (rank >= streams_.size()) streams_.resize(rank + 1);
   streams_[rank].held += bytes;
   held_ += bytes.size();
-  if (held_ > std::max(std::size_t{2} << 20U, 512 * streams_.size())) spill();
+  if (held_ > std::max(std::size_t{512} << 10U, 512 * streams_.size())) spill();
 }
 
 void RankSpool::spill() {
