@@ -35,7 +35,6 @@ async function timeZooms(page: Page, depth: number): Promise<number[]> {
     times.push(await timeKey(page, key));
     await page.waitForTimeout(120);
   }
-  if (process.env.BENCH_VERBOSE) console.error(times.map(Math.round).join(" "));
   return times.sort((a, b) => a - b);
 }
 

@@ -7,7 +7,7 @@ namespace {
 constexpr std::size_t unthinned_per_cell = 4;
 constexpr std::size_t chosen_columns_per_column = 3;
 // Only a receiving call knows a message's two ends. This much is spent on those outside the picture.
-constexpr double wider_cost = quick_cost / 4;
+constexpr double wider_cost = quick_cost / 2;
 
 // The same for a message at every zoom, and unrelated to its peer, so that no pair of ranks is favoured.
 std::uint64_t lot_of(const Message& message) {

@@ -13,13 +13,21 @@ constexpr double widest_cell = 2;
 constexpr std::size_t quick_ranks = 2048;
 constexpr std::size_t sampled_ranks = 512;
 // What a full picture spends on getting arrows and labels, or on doing what the survey is about to.
-constexpr double patient_cost = 8 * quick_cost;
+constexpr double patient_cost = 16 * quick_cost;
 
+// It holds one row, which stays in the processor's cache, so ranks must come in order until told otherwise.
 class Painter {
  public:
   Painter(const IndexedRun& run, const PictureQuery& query)
-      : run_(run), query_(query), raster_(query.columns, query.rows()), ranks_in_row_(query.rows()) {
+      : run_(run), query_(query), raster_(query.columns, 1), ranks_in_row_(query.rows()) {
     raster_.frame(query.window);
+  }
+
+  // Before any painting.
+  void take_ranks_in_any_order() {
+    in_order_ = false;
+    raster_ = Raster(query_.columns, query_.rows());
+    raster_.frame(query_.window);
   }
 
   // Chooses up to `most` ranks, evenly from each row, and returns their stretches in the window.
@@ -59,35 +67,47 @@ class Painter {
   }
 
   void finish(Picture& picture) {
-    std::vector<Shares> line(query_.columns);
-    for (std::size_t row = 0; row < query_.rows(); ++row) {
+    finish_rows_before(query_.rows());
+    picture.planes = std::move(planes_);
+  }
+
+ private:
+  void finish_rows_before(std::size_t end) {
+    for (; finished_rows_ < end; ++finished_rows_) {
+      const std::size_t row = finished_rows_;
       const auto ranks = static_cast<float>(ranks_in_row_[row]);
       std::uint64_t seen = 0;
-      raster_.drain(row, [&](std::size_t column, const Levels& levels) {
-        line[column] = to_shares(levels, ranks);
-        seen |= std::bit_cast<std::uint64_t>(line[column]);
+      raster_.drain(in_order_ ? 0 : row, [&](std::size_t column, const Levels& levels) {
+        line_[column] = to_shares(levels, ranks);
+        seen |= std::bit_cast<std::uint64_t>(line_[column]);
       });
       for (std::size_t activity = 0; activity < activity_count; ++activity) {
         if (std::bit_cast<Shares>(seen)[activity] == 0) continue;
-        picture.planes[activity].resize(query_.rows() * query_.columns);
+        planes_[activity].resize(query_.rows() * query_.columns);
         std::ranges::transform(
-            line, &picture.planes[activity][row * query_.columns],
+            line_, &planes_[activity][row * query_.columns],
             [activity](const Shares& shares) { return static_cast<char>(shares[activity]); });
       }
     }
   }
 
- private:
+  // In the raster.
   std::size_t row_of(trace::Rank rank) {
     if (std::exchange(last_rank_, rank) != rank)
       last_row_ = query_.ranks.position_of(rank).value_or(0) / query_.ranks_per_row;
-    return last_row_;
+    if (!in_order_) return last_row_;
+    finish_rows_before(last_row_);
+    return 0;
   }
 
   const IndexedRun& run_;
   const PictureQuery& query_;
   Raster raster_;
   std::vector<std::size_t> ranks_in_row_;
+  std::vector<Shares> line_ = std::vector<Shares>(query_.columns);
+  std::array<std::string, activity_count> planes_;
+  bool in_order_ = true;
+  std::size_t finished_rows_ = 0;
   trace::Rank last_rank_ = trace::no_rank;
   std::size_t last_row_ = 0;
 };
@@ -126,6 +146,7 @@ void draw_from_calls(const Survey& survey, const PictureQuery& query, const std:
                      const Effort& effort, Painter& painter, Picture& picture) {
   RegionFollower regions(survey);
   Arrows arrows(survey.run(), query);
+  painter.take_ranks_in_any_order();
   scan(survey.run(), stretches, query.window.to, effort, [&](const Walk& walk) {
     painter.paint_call(walk);
     if (query.least_block_columns > 0) list_blocks(walk, regions.reach(walk), query, picture.blocks);
@@ -143,29 +164,30 @@ bool draw_from_cells(const Survey& survey, const PictureQuery& query, const std:
   double budget = quick_cost / 2;
   if (effort.full) budget = survey.progress() < 1 ? patient_cost : HUGE_VAL;
 
-  std::vector<StretchId> blurred;
-  for (const StretchRange range : ranges) {
-    effort.check();
-    for (StretchId stretch = range.first; stretch < range.end; ++stretch) {
-      const std::span<const Shares> cells = survey.cells(stretch, cells_wanted(stretch));
-      if (!cells.empty() && static_cast<double>(cells.size()) >= cells_wanted(stretch)) {
-        painter.paint_cells(stretch, cells);
-      } else {
-        blurred.push_back(stretch);
-        budget -= run.cost(stretch, query.window.to);
-      }
+  const auto each_stretch = [&](auto visit) {
+    for (const StretchRange range : ranges) {
+      effort.check();
+      for (StretchId stretch = range.first; stretch < range.end; ++stretch)
+        visit(stretch, survey.cells(stretch, cells_wanted(stretch)));
     }
+  };
+  std::vector<StretchId> blurred;  // in rising order
+  each_stretch([&](StretchId stretch, std::span<const Shares> cells) {
+    if (!cells.empty() && static_cast<double>(cells.size()) >= cells_wanted(stretch)) return;
+    blurred.push_back(stretch);
+    budget -= run.cost(stretch, query.window.to);
+  });
+  const bool sharp = budget >= 0;
+  if (!sharp) blurred.clear();
+  if (!blurred.empty()) {
+    painter.take_ranks_in_any_order();
+    scan(run, blurred, query.window.to, effort, [&](const Walk& walk) { painter.paint_call(walk); });
   }
-  if (budget >= 0) {
-    scan(run, std::move(blurred), query.window.to, effort,
-         [&](const Walk& walk) { painter.paint_call(walk); });
-    return true;
-  }
-  for (const StretchId stretch : blurred) {
-    const std::span<const Shares> cells = survey.cells(stretch, cells_wanted(stretch));
-    painter.paint_cells(stretch, cells.empty() ? std::span(&run.rough_shares(stretch), 1) : cells);
-  }
-  return false;
+  each_stretch([&](StretchId stretch, std::span<const Shares> cells) {
+    if (!std::ranges::binary_search(blurred, stretch))
+      painter.paint_cells(stretch, cells.empty() ? std::span(&run.rough_shares(stretch), 1) : cells);
+  });
+  return sharp;
 }
 
 }  // namespace
@@ -192,6 +214,7 @@ Picture draw_picture(const Survey& survey, const PictureQuery& query, const Effo
 
 Picture draw_overview(const IndexedRun& run, const PictureQuery& query, const Effort& effort) {
   Painter painter(run, query);
+  painter.take_ranks_in_any_order();
   const auto stretches = affordable(run, painter.choose_ranks(SIZE_MAX), query.window.to, HUGE_VAL);
   scan(run, stretches.value_or(std::vector<StretchId>{}), query.window.to, effort,
        [&](const Walk& walk) { painter.paint_call(walk); });

@@ -89,6 +89,7 @@ Answer answer_picture(const ServedRun& run, const Question& question, const Effo
   }
   if (question.has("chosenRank"))
     query.chosen_rank = static_cast<trace::Rank>(question.count("chosenRank", 0, trace::max_ranks));
+  if (!effort.full) run.survey.give_way();
   const double surveyed = run.survey.progress();
   return {"application/octet-stream",
           picture_bytes(run.indexed, draw_picture(run.survey, query, effort), surveyed)};

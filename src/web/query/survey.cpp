@@ -73,6 +73,7 @@ void Survey::survey(const std::stop_token& stop) {
   Walk walk(run_);
   for (std::size_t count = 0; count < stretches.size(); ++count) {
     if (stop.stop_requested()) return;
+    std::this_thread::sleep_until(resume_at_.load());
     const StretchId stretch = stretches[count];
     surveyed_offset_ = run_.place(stretch).block_offset;
     progress_ = static_cast<double>(count) / static_cast<double>(stretches.size());

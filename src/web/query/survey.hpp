@@ -5,6 +5,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <optional>
 #include <span>
 #include <thread>
@@ -29,6 +30,10 @@ class Survey {
   // From 0 to 1. A survey that meets damage ends there, and leaves it to the queries to report.
   double progress() const { return progress_; }
 
+  // Pauses for as long as a zoom takes to be answered and drawn. A low priority alone does not leave the
+  // browser a whole core where two threads share one.
+  void give_way() const { resume_at_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(90); }
+
   // At least `wanted` cells if there are as many, or else the most. None until the stretch is done.
   std::span<const Shares> cells(StretchId stretch, double wanted) const;
   Regions regions_at(StretchId stretch) const;
@@ -44,6 +49,7 @@ class Survey {
   std::vector<Regions> regions_;                  // by stretch, if the run has any
   std::atomic<std::uint64_t> surveyed_offset_ = 0;
   std::atomic<double> progress_ = 0;
+  mutable std::atomic<std::chrono::steady_clock::time_point> resume_at_{};
   std::jthread thread_;
 };
 

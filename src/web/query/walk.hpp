@@ -110,7 +110,7 @@ struct Effort {
 inline void yield_to_queries() { setpriority(PRIO_PROCESS, gettid(), 19); }
 
 // The IndexedRun::cost that a quick answer can afford.
-inline constexpr double quick_cost = 16e6;
+inline constexpr double quick_cost = 8e6;
 
 // Whether even a quick answer can read all of it.
 inline bool is_small(const IndexedRun& run) {

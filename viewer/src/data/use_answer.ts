@@ -21,7 +21,8 @@ export function describeError(error: unknown): string {
 
 /**
  * `question` is any JSON that tells one from another, and null asks nothing. One is asked at a time, after
- * `delay` milliseconds; those that are overtaken while they wait are dropped.
+ * `delay` milliseconds; those that are overtaken while they wait are dropped, and so are late answers to
+ * delayed ones.
  */
 export function useAnswer<Value>(
   source: DataSource,
@@ -43,6 +44,7 @@ export function useAnswer<Value>(
       const quick = ask();
       inFlight.current = quick.catch(() => null);
       let value = await quick;
+      if (delay > 0 && !wanted()) return;
       setLast({ key, source, value });
       for (let rest = firstRest; isRough?.(value); rest = laterRest) {
         await pause(rest);

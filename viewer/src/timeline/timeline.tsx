@@ -90,7 +90,7 @@ export function remarks(info: RunInfo, { picture, rows, query }: Scene): string[
     rough && (surveyed < 1 ? `rough: ${formatShare(surveyed)} of the trace read` : "sharpening"),
     rows.ranksPerRow > 1 && `${formatCount(rows.ranksPerRow)} ranks a line`,
     (messagesInView ?? 0) > messages.length && thinned,
-    unread && !rough && info.omission === undefined && "zoom in for arrows",
+    unread && !rough && info.omission === undefined && "colours blend; zoom in for calls and arrows",
   ].filter((remark) => remark !== false);
 }
 
