@@ -18,25 +18,24 @@ Paths::Paths(const Ledger& ledger, Duration start, Duration runtime)
       steps_{{.begin = start, .end = start}},
       tidy_at_(steps_between_tidyings) {}
 
-inline Paths::Difference& Paths::difference_at(Task task) {
+[[gnu::always_inline]] inline void Paths::weigh(Task task, Duration time, bool is_late) {
   const std::size_t place = place_of(task);
   Difference& difference = differences_[place];
   if (difference.late == Duration::zero() && difference.early == Duration::zero()) touched_.push_back(place);
-  return difference;
+  (is_late ? difference.late : difference.early) += time;
+  if (!is_late) return;
+  Blame& blame = blames_.emplace_back();
+  blame.task = task;
+  blame.share = static_cast<double>(time.count());
 }
 
 // Returns how many tasks the step holds.
 inline std::size_t Paths::weigh(const Step& step, bool is_late) {
-  const auto add = [&](Task task, Duration time) {
-    Difference& difference = difference_at(task);
-    (is_late ? difference.late : difference.early) += time;
-    if (is_late) blames_.push_back({task, static_cast<double>(time.count())});
-  };
   if (step.digest == no_digest) {
-    add(step.task, step.end - step.begin);
+    weigh(step.task, step.end - step.begin, is_late);
     return 1;
   }
-  for (const auto& [task, time] : digests_[step.digest].tasks) add(task, time.whole);
+  for (const auto& [task, time] : digests_[step.digest].tasks) weigh(task, time.whole, is_late);
   return digests_[step.digest].tasks.size();
 }
 

@@ -90,7 +90,7 @@ class Paths {
   std::size_t place_of(Task task) const {
     return ledger_.site_of(task.spot()) * activity_parts.size() + static_cast<std::size_t>(task.activity());
   }
-  Difference& difference_at(Task task);
+  void weigh(Task task, Duration time, bool is_late);
   std::size_t weigh(const Step& step, bool is_late);
   void absorb(Digest& digest, const Step& step);
   void add_stretch(Digest& digest, const PathStretch& stretch) const;

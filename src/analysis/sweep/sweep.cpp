@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/prefetch.hpp"
+
 namespace foresim::analysis {
 
 using trace::Action;
@@ -75,6 +77,7 @@ void Sweep::run(Analysis& analysis, const OnProgress& on_progress) {
     } else {
       const Appointment next = agenda_.top();
       agenda_.pop();
+      if (!agenda_.empty()) sim::prefetch(&ranks_[agenda_.top().rank], sizeof(RankState));
       instant_ = next.time;
       if (next.edge == Edge::end) {
         try_to_end(next.rank);
