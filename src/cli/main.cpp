@@ -21,7 +21,7 @@ namespace {
 
 // CLI11 would take an argument such as [1,2] for a list of two. No argument can hold a zero byte, so one at
 // its end can hide the bracket for as long as CLI11 looks.
-std::string shielded(std::string word) { return word.ends_with(']') ? word + '\0' : word; }
+std::string shielded(const std::string& word) { return word.ends_with(']') ? word + '\0' : word; }
 std::string unshielded(const std::string& word) { return word.substr(0, word.find('\0')); }
 
 // CLI11 would read 010 as 8, and an empty value as none.

@@ -2,7 +2,7 @@
 
 Beside each trace lies what `info --json` and then `info --calls --json` printed, one object a line.
 
-  pipeline, checkpoint   generated; the second was simulated on cluster.toml, and has all the optional sections
+  pipeline, checkpoint   generated; the second was simulated on cluster.toml, and has every section
   the others             recordings of the scenarios of those names in tests/record/programs
 """
 

@@ -83,7 +83,7 @@ def clone(root, tmp_path, output_of):
 
 
 def test_a_clone_holds_all_that_the_build_reads(clone, output_of):
-    """Ninja plans the whole build, and so finds any input that is missing, without the minutes of doing it."""
+    """Ninja plans the whole build, and so finds a missing input without the minutes of building."""
     output_of(
         "cmake", "--preset", "release", "-DFORESIM_TESTS=OFF", "-DCMAKE_SUPPRESS_REGENERATION=ON", cwd=clone
     )
