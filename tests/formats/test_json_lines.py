@@ -34,6 +34,12 @@ def test_a_communicator_keeps_a_collective_from_the_other_ranks(write, runtime_m
     assert runtime_ms(write("w.jsonl", text)) == 11
 
 
+@pytest.mark.parametrize("times", ['"start_s": 0, "work_s": 1e6, "core_wait_s": 1e6', '"start_s": -1e6'])
+def test_times_may_span_20_days_in_all(write, refusal, times):
+    text = '{"rank": 0, "function": "MPI_Init", "start_s": 1e6}\n{"rank": 1, "function": "MPI_Init", %s}'
+    assert "limit of 20 days" in refusal(write("w.jsonl", text % times))
+
+
 def test_what_info_lists_is_a_trace(foresim, write, calls_of):
     foresim.run("generate", "halo2d", "--ranks", 4, "-o", "halo.fsim")
     foresim.run("simulate", "halo.fsim", "--platform", "ideal", "-o", "run.fsim")

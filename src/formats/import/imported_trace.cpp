@@ -127,10 +127,13 @@ trace::CommunicatorId ImportedTrace::add_communicator(trace::Communicator commun
 }
 
 ImportedTrace::Gap ImportedTrace::append(trace::Rank rank, const trace::Call& call) {
-  if (std::max({call.work, call.sleep, call.start, call.duration}) > trace::max_time ||
-      call.end() > trace::max_time) {
-    throw InputError("{}: rank {} runs for more than the limit of 20 days", path_, rank);
+  const bool parts_fit = std::max({call.work, call.sleep, call.start, call.duration}) <= trace::max_time;
+  if (parts_fit) {
+    earliest_ = std::min(earliest_, call.start - call.gap());
+    latest_ = std::max(latest_, call.end());
   }
+  if (!parts_fit || latest_ - earliest_ > trace::max_time)
+    throw InputError("{}: rank {} runs for more than the limit of 20 days", path_, rank);
   if (rank >= std::ssize(encoders_)) encoders_.resize(rank + 1);
   encoders_[rank].rank = rank;
   record_.assign(sizeof(RecordLength), '\0');

@@ -86,6 +86,7 @@ class ImportedTrace final : public trace::Source {
   std::vector<trace::CodecState> encoders_;
   std::vector<Duration> delays_;
   std::string record_;
+  Duration earliest_{}, latest_{};  // a .fsim file stores differences between any two times
   bool has_views_ = false;
   std::mutex ledger_lock_;  // several replays may read one source at once
   Positions positions_{definitions_};
