@@ -11,7 +11,7 @@ struct Setting {
   double ranks = 1;
   double size = 1;
 
-  auto operator<=>(const Setting&) const = default;
+  auto operator<=>(const Setting&) const = default;  // NOLINT(modernize-use-nullptr): it has no pointer
 };
 
 // x^(sixths/6) * log2(x)^logs. Sixths hold both the halves of surfaces and the thirds of volumes exactly.

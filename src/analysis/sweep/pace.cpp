@@ -7,6 +7,13 @@ bool is_message(const Outcome& outcome) {
   return outcome.role == Role::sender || (outcome.role == Role::receiver && outcome.partner.made());
 }
 
+bool needs_partner(const Outcome& outcome, const Moments& call) {
+  if (!outcome.partner.made()) return false;
+  if (outcome.role == Role::sender)
+    return outcome.partner.time > outcome.own.time && outcome.partner.time <= call.ready;
+  return outcome.role != Role::member || outcome.partner.time <= call.ready;
+}
+
 }  // namespace
 
 Pace::Pace(trace::Provenance provenance)
@@ -61,11 +68,7 @@ const Post* Pace::decider(std::span<const Outcome> outcomes, const Moments& call
       if (outcome.role == Role::sender || outcome.own.time > outcome.partner.time)
         consider(outcome.own, pace);
     }
-    if (!outcome.partner.made()) continue;
-    const bool needed = outcome.role == Role::sender
-                            ? outcome.partner.time > outcome.own.time && outcome.partner.time <= call.ready
-                            : outcome.role != Role::member || outcome.partner.time <= call.ready;
-    if (needed) consider(outcome.partner, pace);
+    if (needs_partner(outcome, call)) consider(outcome.partner, pace);
   }
   return best;
 }

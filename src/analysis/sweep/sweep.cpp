@@ -75,16 +75,7 @@ void Sweep::run(Analysis& analysis, const OnProgress& on_progress) {
       end_call(rank);
       advance(rank);
     } else {
-      const Appointment next = agenda_.top();
-      agenda_.pop();
-      if (!agenda_.empty()) sim::prefetch(&ranks_[agenda_.top().rank], sizeof(RankState));
-      instant_ = next.time;
-      if (next.edge == Edge::end) {
-        try_to_end(next.rank);
-      } else {
-        start_call(next.rank);
-        agenda_.push({ranks_[next.rank].call.end(), Edge::end, next.rank});
-      }
+      keep_appointment();
     }
     for (const Rank rank : partners_.woken()) {
       if (std::exchange(ranks_[rank].held, false)) agenda_.push({ranks_[rank].call.end(), Edge::end, rank});
@@ -95,6 +86,19 @@ void Sweep::run(Analysis& analysis, const OnProgress& on_progress) {
       on_progress(std::clamp(summary_.share_of(instant_ - summary_.start), 0.0, 1.0));
   }
   close(analysis);
+}
+
+inline void Sweep::keep_appointment() {
+  const Appointment next = agenda_.top();
+  agenda_.pop();
+  if (!agenda_.empty()) sim::prefetch(&ranks_[agenda_.top().rank], sizeof(RankState));
+  instant_ = next.time;
+  if (next.edge == Edge::end) {
+    try_to_end(next.rank);
+  } else {
+    start_call(next.rank);
+    agenda_.push({ranks_[next.rank].call.end(), Edge::end, next.rank});
+  }
 }
 
 // Goes on from a call that has ended, until one has to wait for its turn.
@@ -236,10 +240,7 @@ void Sweep::end_with_partners(Rank rank) {
   for (const Ending& ending : state.endings) outcomes_.push_back(partners_.end(rank, state.call, ending));
   for (const Outcome& outcome : outcomes_) {
     advance_ideal(state, outcome.ideal);
-    if (counts && outcome.role == Role::receiver && outcome.partner.made())
-      ledger_.add_intake(state.spot, 1, static_cast<double>(outcome.bytes.count()));
-    if (counts && outcome.role != Role::prober && (outcome.role == Role::sender || outcome.partner.made()))
-      ledger_.count_transfer(state.spot, outcome.started_at, outcome.bytes);
+    if (counts) count_transfer(state.spot, outcome);
     if (outcome.partner.time <= moments.ready &&
         outcome.partner.time > (late != nullptr ? late->partner.time : paths_.end_of(idle_tip)))
       late = &outcome;
@@ -271,6 +272,13 @@ void Sweep::end_with_partners(Rank rank) {
   if (const Duration since = paths_.end_of(state.tip); since < moments.done)
     state.tip =
         paths_.extend(state.tip, {state.spot, moving}, moments.done, counted(state, since, moments.done));
+}
+
+inline void Sweep::count_transfer(SpotId spot, const Outcome& outcome) {
+  if (outcome.role == Role::receiver && outcome.partner.made())
+    ledger_.add_intake(spot, 1, static_cast<double>(outcome.bytes.count()));
+  if (outcome.role != Role::prober && (outcome.role == Role::sender || outcome.partner.made()))
+    ledger_.count_transfer(spot, outcome.started_at, outcome.bytes);
 }
 
 void Sweep::note_overlap(Rank rank, const Moments& moments) {

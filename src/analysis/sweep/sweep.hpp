@@ -73,6 +73,7 @@ class Sweep {
     return in_scope(state) ? in_window(begin, end) : Duration::zero();
   }
 
+  void keep_appointment();
   void advance(trace::Rank rank);
   bool read_call(trace::Rank rank);
   void begin_rank(trace::Rank rank, Duration time);
@@ -80,6 +81,7 @@ class Sweep {
   void try_to_end(trace::Rank rank);
   void end_call(trace::Rank rank);
   void end_with_partners(trace::Rank rank);
+  void count_transfer(SpotId spot, const Outcome& outcome);
   void note_overlap(trace::Rank rank, const Moments& moments);
   void mark_regions(trace::Rank rank);
 
