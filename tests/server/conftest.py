@@ -17,8 +17,11 @@ class View:
     def __init__(self, program, folder, arguments, environment):
         self.folder = folder
         self.process = subprocess.Popen(
-            [program, "view", *arguments], cwd=folder, env={**os.environ, **environment},
-            stdout=subprocess.PIPE, text=True,
+            [program, "view", *arguments],
+            cwd=folder,
+            env={**os.environ, **environment},
+            stdout=subprocess.PIPE,
+            text=True,
         )
         self.address = self.process.stdout.readline().strip()
         self.port = urlsplit(self.address).port

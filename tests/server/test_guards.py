@@ -13,9 +13,7 @@ PATHS = ["", "viewer.js", "viewer.css", "api/query/runs", "api/workbench/setup"]
 
 def test_listens_on_loopback_only(view):
     rows = [
-        row.split()
-        for table in Path("/proc/net").glob("tcp*")
-        for row in table.read_text().splitlines()[1:]
+        row.split() for table in Path("/proc/net").glob("tcp*") for row in table.read_text().splitlines()[1:]
     ]
     listening = [row[1] for row in rows if row[3] == "0A" and row[1].endswith(f":{view.port:04X}")]
     assert listening == [f"0100007F:{view.port:04X}"]
@@ -45,8 +43,14 @@ def test_the_token_goes_into_no_cookie_and_no_foreign_referrer(view):
 
 
 def test_foreign_hosts_are_refused(view):
-    for host in ["site.example", f"site.example:{view.port}", "localhost.site.example", "127.0.0.1.example:80",
-                 "localhost:80@site.example", "127.0.0.10"]:
+    for host in [
+        "site.example",
+        f"site.example:{view.port}",
+        "localhost.site.example",
+        "127.0.0.1.example:80",
+        "localhost:80@site.example",
+        "127.0.0.10",
+    ]:
         assert view.request(f"/{view.token}/", Host=host).status == 403, host
 
 
@@ -81,7 +85,10 @@ def test_the_workbench_reads_nothing_outside_its_folder(view, foresim, tmp_path)
     (view.folder / "alias.c").symlink_to("ring.c")
 
     assert [entry["name"] for entry in view.ask("files", path=".")] == [
-        "alias.c", "mapped.toml", "own.fsim", "ring.c"
+        "alias.c",
+        "mapped.toml",
+        "own.fsim",
+        "ring.c",
     ]
     simulation = {"trace": "own.fsim", "base": "ideal", "settings": [], "name": "x"}
     refusals = [view.refusal("files", path=path) for path in ["..", "/", "door", "door/..", str(outside)]]
@@ -119,7 +126,16 @@ def test_no_shell_reads_names_flags_or_arguments(view, mpi):
     program = view.compile(name, flags="'-DX=$(touch made)' -DY=;", mpi=mpi)["product"]
     ran = view.run(program, r"""$HOME * > made ; "two words" it\'s '' $(touch made)""")
     assert re.findall(r"argument \[(.*)\]", ran["output"]) == [
-        "$HOME", "*", ">", "made", ";", "two words", "it's", "", "$(touch", "made)"
+        "$HOME",
+        "*",
+        ">",
+        "made",
+        ";",
+        "two words",
+        "it's",
+        "",
+        "$(touch",
+        "made)",
     ]
     assert not (view.folder / "made").exists()
 

@@ -68,16 +68,20 @@ def test_a_binary_is_started_by_its_own_library(view):
 
 def test_the_shown_commands_do_the_same(view, foresim):
     compiled = view.compile("ring.c")
-    ran = view.run(compiled["product"], "\"it's $HOME\"")
+    ran = view.run(compiled["product"], '"it\'s $HOME"')
     settings = ["network.bandwidth=10 Mbit/s"]
-    simulated = view.follow(view.ask("simulate", trace=ran["product"], base="ideal", settings=settings, name="a"))
+    simulated = view.follow(
+        view.ask("simulate", trace=ran["product"], base="ideal", settings=settings, name="a")
+    )
     environment = {**os.environ, "PATH": f"{foresim.program.parent}:{os.environ['PATH']}"}
 
     def redo(step):
         product = view.folder / step["product"]
         before = product.read_bytes()
         product.unlink()
-        output = subprocess.check_output(step["command"], shell=True, cwd=view.folder, env=environment, text=True)
+        output = subprocess.check_output(
+            step["command"], shell=True, cwd=view.folder, env=environment, text=True
+        )
         return product.read_bytes() == before, output
 
     assert redo(simulated)[0] and redo(compiled)[0]
@@ -87,7 +91,8 @@ def test_the_shown_commands_do_the_same(view, foresim):
 def test_a_second_run_keeps_the_first(view):
     program = view.compile("ring.c")["product"]
     assert [view.run(program)["product"] for _ in range(2)] == [
-        "foresim-workbench/ring-np2.fsim", "foresim-workbench/ring-np2-2.fsim"
+        "foresim-workbench/ring-np2.fsim",
+        "foresim-workbench/ring-np2-2.fsim",
     ]
 
 
@@ -114,6 +119,12 @@ def test_failures_to_run_are_explained(view, mpi):
     for how, explanation in [("crash", "crashed"), ("abort", "MPI_Abort"), ("misuse", "MPI_Send was called")]:
         report = view.run(program, how)
         assert report["state"] == "failed" and explanation in report["explanation"], report
+
+
+def test_an_abort_is_explained_when_mpi_does_not_mention_it(start_view):
+    view = start_view("--no-browser", OMPI_MCA_orte_execute_quiet="1")
+    report = view.run(view.compile("ring.c", mpi="Open MPI")["product"], "abort")
+    assert "MPI_ABORT" not in report["output"] and "MPI_Abort" in report["explanation"], report
 
 
 def test_a_program_without_mpi_is_explained(view):
@@ -151,11 +162,17 @@ def test_ctrl_c_ends_a_running_job(view):
     assert view.stop() == 0 and not any(map(alive, ranks))
 
 
-@pytest.mark.parametrize("base, settings", [
-    ("raspberry-pi", ["nodes.groups.0.count=1", "nodes.groups.0.speed=0.1", "mpi.algorithms.allreduce=ring"]),
-    ("large-fat-tree", ["network.topology=torus", "network.dims=4x4", "nodes.count=16", "seed=7"]),
-    ("ethernet-1g", ["placement.map=map.txt", "nodes.count=4", "nodes.cores=4"]),
-])
+@pytest.mark.parametrize(
+    "base, settings",
+    [
+        (
+            "raspberry-pi",
+            ["nodes.groups.0.count=1", "nodes.groups.0.speed=0.1", "mpi.algorithms.allreduce=ring"],
+        ),
+        ("large-fat-tree", ["network.topology=torus", "network.dims=4x4", "nodes.count=16", "seed=7"]),
+        ("ethernet-1g", ["placement.map=map.txt", "nodes.count=4", "nodes.cores=4"]),
+    ],
+)
 def test_a_saved_platform_predicts_as_the_form_does(view, foresim, base, settings):
     (view.folder / "map.txt").write_text("0\n1\n2\n3\n" * 4)
     foresim.run("generate", "halo2d", "--ranks", 16, "-o", view.folder / "halo.fsim")

@@ -7,6 +7,8 @@
 #include <optional>
 #include <regex>
 
+#include "trace/reader.hpp"
+
 namespace foresim::server {
 namespace {
 
@@ -40,6 +42,10 @@ const std::vector<Symptom> compile_symptoms{
      "Nothing defines $1. Choose the source file that does, or add its library, as in -lfftw3."},
 };
 
+constexpr const char* gave_up =
+    "The program gave up with MPI_Abort. Its own message should be in the output: check its arguments, its "
+    "input files and the number of processes.";
+
 const std::vector<Symptom> run_symptoms{
     {R"(error while loading shared libraries: ([^:]+))",
      "The program needs $1, which is not found. Link it with -Wl,-rpath,FOLDER, or set LD_LIBRARY_PATH "
@@ -55,9 +61,7 @@ const std::vector<Symptom> run_symptoms{
     {R"(rank (\d+) with PID .* exited on signal \d+ \((.*)\))", "Rank $1 ended with a signal: $2."},
     {R"((?:An error occurred|Fatal error) in (?:internal_|P?MPI_)(\w+))",
      "MPI_$1 was called wrongly, and MPI ended the job. The output says which argument is at fault."},
-    {R"(MPI_ABORT was invoked|called MPI_Abort)",
-     "The program gave up with MPI_Abort. Its own message should be in the output: check its arguments, its "
-     "input files and the number of processes."},
+    {R"(MPI_ABORT was invoked|called MPI_Abort)", gave_up},
     {R"(exiting improperly|without calling "finalize")", "A rank ended without calling MPI_Finalize."},
     {R"(never called MPI_Init)",
      "The program never called MPI_Init, so nothing was recorded. It must be an MPI program, linked to MPI "
@@ -83,17 +87,34 @@ std::optional<std::string> first_symptom(const std::vector<Symptom>& symptoms, c
   return std::nullopt;
 }
 
+// On a busy machine, Open MPI's own notice of it is sometimes lost.
+bool ends_in_abort(const std::string& path) {
+  if (!std::filesystem::exists(path)) return false;
+  trace::Reader reader(path);
+  const trace::Definitions& definitions = reader.definitions();
+  for (trace::Rank rank = 0; rank < definitions.ranks; ++rank) {
+    const std::size_t stretches = reader.stretches(rank).size();
+    if (stretches == 0) continue;
+    trace::Call call;
+    for (const auto cursor = reader.open_at(rank, stretches - 1); cursor->next(call);) {
+      if (definitions.functions.at(call.function).name == "MPI_Abort") return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
-std::string explain_failure(StepKind kind, int status, const std::string& output) {
+std::string explain_failure(const Plan& plan, int status, const std::string& output) {
+  const StepKind kind = plan.kind;
   if (kind == StepKind::compile) {
     return first_symptom(compile_symptoms, output)
         .value_or(fmt::format("The compiler ended with status {}. Its output says why.", status));
   }
   if (kind == StepKind::run) {
-    return first_symptom(run_symptoms, output)
-        .value_or(
-            fmt::format("The program ended with status {}. Check its arguments against the output.", status));
+    if (const auto symptom = first_symptom(run_symptoms, output)) return *symptom;
+    if (ends_in_abort(plan.product)) return gave_up;
+    return fmt::format("The program ended with status {}. Check its arguments against the output.", status);
   }
   if (status == 128 + SIGKILL) return "The simulation was killed, most likely for lack of memory.";
   return first_symptom(foresim_symptoms, output)

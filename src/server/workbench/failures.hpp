@@ -1,4 +1,4 @@
-// Why a step failed and what to do about it, as far as its output tells.
+// Why a step failed and what to do about it, as far as its output and its trace tell.
 #pragma once
 
 #include <string>
@@ -7,6 +7,6 @@
 
 namespace foresim::server {
 
-std::string explain_failure(StepKind kind, int status, const std::string& output);
+std::string explain_failure(const Plan& plan, int status, const std::string& output);
 
 }  // namespace foresim::server

@@ -33,7 +33,7 @@ void Step::finish(const Process::End& end) {
       outcome.state = State::cancelled;
     } else if (end.status != 0) {
       outcome.state = State::failed;
-      outcome.explanation = explain_failure(plan_.kind, end.status, end.output);
+      outcome.explanation = explain_failure(plan_, end.status, end.output);
     }
     if (plan_.kind != StepKind::compile && std::filesystem::exists(plan_.product)) {
       show_(plan_.product);
