@@ -19,6 +19,8 @@ add_custom_command(OUTPUT ${bundle}
   DEPENDS "${installed}" "${viewer}/package.json" "${viewer}/tsconfig.json" ${viewer_sources}
   WORKING_DIRECTORY "${viewer}" COMMENT "Bundling the viewer" VERBATIM)
 
-target_sources(foresim_web PRIVATE ${bundle})
+# As a part of foresim_web alone, the bundle would wait for every library that this one links.
+add_custom_target(viewer_bundle DEPENDS ${bundle})
+add_dependencies(foresim_web viewer_bundle)
 set_source_files_properties(bundle.cpp PROPERTIES OBJECT_DEPENDS "${bundle}")
 target_compile_definitions(foresim_web PRIVATE FORESIM_BUNDLE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
