@@ -15,10 +15,11 @@ RankSet::RankSet(std::string_view text, trace::Rank all) {
   for (const absl::string_view item : absl::StrSplit(absl::string_view(text.data(), text.size()), ',')) {
     const std::size_t dash = item.find('-');
     Range range{.position = size_};
-    const bool valid = absl::SimpleAtoi(item.substr(0, dash), &range.first) &&
-                       absl::SimpleAtoi(dash == item.npos ? item : item.substr(dash + 1), &range.last) &&
-                       range.first > (ranges_.empty() ? -1 : ranges_.back().last) &&
-                       range.first <= range.last && range.last < all;
+    const bool valid =
+        absl::SimpleAtoi(item.substr(0, dash), &range.first) &&
+        absl::SimpleAtoi(dash == absl::string_view::npos ? item : item.substr(dash + 1), &range.last) &&
+        range.first > (ranges_.empty() ? -1 : ranges_.back().last) && range.first <= range.last &&
+        range.last < all;
     if (!valid) throw InputError("ranks must be rising ranges below {}, such as 0-3,8", all);
     ranges_.push_back(range);
     size_ += range.last - range.first + 1;

@@ -111,15 +111,15 @@ export function useStepping(surroundings: Surroundings) {
     },
     rewind: () => seek(-0.5),
     /** Keeps the playhead's place on the screen. */
-    switchRun(chosen: number) {
+    switchRun: (chosen: number) => {
       const share = views.shareOf(view, run, playhead?.time ?? 0);
       setPlayhead({ run: chosen, time: views.timeAt(view, chosen, share) });
     },
-    togglePlay() {
+    togglePlay: () => {
       if (!playing && playhead && playhead.time >= end) seek(0);
       setPlaying(!playing);
     },
-    finish() {
+    finish: () => {
       setPlaying(false);
       setPlayhead(null);
     },
