@@ -108,6 +108,8 @@ int dispatch(int argc, char** argv) {
   std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> declared;
   for (const CommandEntry& entry : commands()) {
     CLI::App* subcommand = app.add_subcommand(entry.name, entry.summary);
+    // Declaring every command's options takes as long as a small simulation.
+    if (argc > 1 && argv[1][0] != '-' && argv[1] != entry.name) continue;
     subcommand->footer("Example:\n  " + entry.example);
     Cli11Arguments arguments(*subcommand);
     declared.emplace_back(subcommand, entry.make()).second->declare(arguments);
