@@ -1,16 +1,39 @@
 #include "web/query/run_analysis.hpp"
 
 #include "analysis/analyze.hpp"
+#include "analysis/what_if.hpp"
 #include "findings/json.hpp"
 #include "web/query/walk.hpp"
 
 namespace foresim::web {
+namespace {
+
+// Nobody has asked for the simulations of what would help, so they must take about a second at most.
+constexpr double most_steps_advised = 60'000;
+
+findings::Findings with_advice(trace::Reader& trace, const analysis::Analysis& found,
+                               const std::function<void(double)>& on_progress) {
+  std::string why_none = "this run is long, so it is left to foresim analyze --what-if";
+  try {
+    if (found.traffic.replay_steps <= most_steps_advised) {
+      const analysis::Advice advice = advise_as_run(trace, trace.summary(), found, {}, on_progress);
+      return findings_of(found, &advice);
+    }
+  } catch (const std::runtime_error& error) {
+    why_none = error.what();
+  }
+  findings::Findings shown = findings_of(found);
+  shown.sections.push_back({"What would help", {findings::Paragraph{"Not simulated: " + why_none + "."}}});
+  return shown;
+}
+
+}  // namespace
 
 RunAnalysis analyse_run(trace::Reader& trace, const std::function<void(double)>& on_progress) {
   if (!trace.definitions().timed) return {.failure = "the trace has no clock; foresim simulate times it"};
   try {
     const analysis::Analysis found = analysis::analyze(trace, trace.summary(), {}, on_progress);
-    RunAnalysis shown{.findings_json = findings::to_json_text(findings_of(found)),
+    RunAnalysis shown{.findings_json = findings::to_json_text(with_advice(trace, found, on_progress)),
                       .path_is_merged = found.path_is_merged};
     const auto time = [&](Duration at) { return static_cast<double>((at - trace.summary().start).count()); };
     for (const analysis::PathStretch& stretch : found.critical_path)
