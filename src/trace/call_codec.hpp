@@ -19,7 +19,7 @@ struct CodecState {
 
 void encode(const Call& call, Duration resolution, CodecState& state, std::string& bytes);
 
-// Removes one call from the front of `bytes`. Throws Damage unless the definitions hold all that it names.
-void decode(std::string_view& bytes, const Definitions& definitions, CodecState& state, Call& call);
+// Removes one call from the front of `unread`. Throws Damage unless the definitions hold all that it names.
+void decode(std::string_view& unread, const Definitions& definitions, CodecState& state, Call& call);
 
 }  // namespace foresim::trace

@@ -117,8 +117,8 @@ void measure_crowds(Job& job, const std::vector<int>& ranks, int bytes, const st
     job.report(scope + ".queueing", bytes, behind_a_large_message(job, members, bytes));
     measure(".many_to_one", count - 1, bytes / count, [](int i) { return Route{i + 1, 0}; });
     if (count < 4) return;
-    if (scope == "network")
-      job.report(scope + ".crowded_round_trip", bytes / 2, beside_many_to_one(job, members, bytes / 2));
+    if (const int each = bytes / 2; scope == "network")
+      job.report(scope + ".crowded_round_trip", each, beside_many_to_one(job, members, each));
     const int half = count / 2;
     measure(".near_pairs", half, bytes / 2, [](int i) { return Route{2 * i, 2 * i + 1}; });
     measure(".far_pairs", half, bytes / 2, [&](int i) { return Route{i, i + half}; });
