@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/recording_report.hpp"
 #include "errors/input_error.hpp"
 
@@ -59,6 +61,13 @@ std::filesystem::path OutputFolder::record(const std::vector<std::string>& job) 
 void OutputFolder::keep(const std::filesystem::path& draft, const std::string& label) {
   std::filesystem::rename(draft, trace(label));
   std::erase(drafts_, draft);
+}
+
+std::optional<std::string> OutputFolder::trace_other_than(const std::vector<std::string>& paths) const {
+  for (const std::filesystem::path& path : std::filesystem::directory_iterator(path_)) {
+    if (path.extension() == ".fsim" && std::ranges::count(paths, path.string()) == 0) return path;
+  }
+  return std::nullopt;
 }
 
 }  // namespace foresim::cli

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,8 @@ class OutputFolder {
   std::filesystem::path record(const std::vector<std::string>& job);
   // Gives a draft its name, in place of any earlier trace with that label.
   void keep(const std::filesystem::path& draft, const std::string& label);
+  // One that an earlier command left here, if any.
+  std::optional<std::string> trace_other_than(const std::vector<std::string>& paths) const;
 
  private:
   void remove_if_empty();

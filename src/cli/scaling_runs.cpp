@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "cli/open_trace.hpp"
@@ -13,6 +14,17 @@
 
 namespace foresim::cli {
 namespace {
+
+// All that made a simulated trace, beyond the platform's name.
+std::string setup_of(const trace::Definitions& definitions) {
+  std::string setup;
+  for (const char* key : {".platform_text", ".platform_overrides", "model"}) {
+    if (const auto found = definitions.properties.find(key); found != definitions.properties.end())
+      setup += found->second;
+    setup += '\n';
+  }
+  return setup;
+}
 
 class RunLoader {
  public:
@@ -45,6 +57,13 @@ class RunLoader {
         runs_.given.push_back(simulate(index, platform::load("ideal"), options));
       }
     }
+    if (platforms.empty()) {
+      tell_namesakes_apart();
+      const auto timed = [](const auto& reader) { return reader->definitions().timed; };
+      if (options != sim::Options{} && std::ranges::all_of(readers_, timed))
+        runs_.warnings.emplace_back(
+            "nothing is simulated without --platform, so the model's options do nothing");
+    }
     for (const platform::Platform& platform : platforms) {
       for (std::size_t index = 0; index < readers_.size(); ++index)
         runs_.simulated.push_back(simulate(index, platform, options));
@@ -61,6 +80,35 @@ class RunLoader {
           "{}: this run or its recording ended early, so its time would bend the curve; leave it out", path);
     for (const std::string& warning : reader.summary().warnings) warn_once(path, warning);
     programs_.push_back(scaling::program_of(path, reader));
+  }
+
+  // A platform may be set up anew for each count, as a torus must be. But two setups of one name at the same
+  // count and size are two platforms, and not repeats.
+  void tell_namesakes_apart() {
+    std::map<std::tuple<std::string, double, double>, std::string> setup_at;
+    std::map<std::string, std::vector<std::string>> setups_of_namesakes;
+    std::vector<std::string> setups;
+    for (const scaling::Run& run : runs_.given) {
+      const std::string& setup = setups.emplace_back(setup_of(readers_[setups.size()]->definitions()));
+      if (setup_at.try_emplace({run.platform, run.ranks, run.setting().size}, setup).first->second != setup)
+        setups_of_namesakes[run.platform];
+    }
+    for (std::size_t index = 0; index < setups.size(); ++index) {
+      std::string& name = runs_.given[index].platform;
+      if (!setups_of_namesakes.contains(name)) continue;
+      std::vector<std::string>& known = setups_of_namesakes[name];
+      const auto place = std::ranges::find(known, setups[index]) - known.begin();
+      const bool is_new = place == std::ssize(known);
+      if (is_new) known.push_back(setups[index]);
+      if (place == 0) continue;
+      name += fmt::format("-{}", place + 1);
+      if (is_new) {
+        runs_.warnings.push_back(fmt::format(
+            "{}: it was simulated with other settings or another model than its namesakes, so its "
+            "curve is called {}",
+            traces_.paths[index], name));
+      }
+    }
   }
 
   void find_sizes() {

@@ -61,8 +61,10 @@ class Study final : public Command {
     }
     files.traces = traces.paths;
 
-    const scaling::Study study =
-        study_of(load_runs(traces, platforms, platforms_.simulation.options), questions);
+    ScalingRuns runs = load_runs(traces, platforms, platforms_.simulation.options);
+    if (const std::optional<std::string> other = folder.trace_other_than(traces.paths))
+      runs.warnings.push_back(*other + " is not of this study; take care not to give both to foresim scale");
+    const scaling::Study study = study_of(runs, questions);
     web::write_findings_report(findings_of(study), report);
     print_study(study, job_.json, &files);
     return 0;

@@ -14,6 +14,8 @@ struct Options {
   std::string model = "flow";
   bool live_wildcards = false;
   bool exact = false;  // solve sharing after every change, however many flows it reaches
+
+  bool operator==(const Options&) const = default;
 };
 
 // The text names the ranks that cannot go on, and their calls.

@@ -85,8 +85,7 @@ std::size_t cores_for(const Place& rank) {
 
 Share find_share(const std::string& manual) {
   const Place rank = rank_place();
-  if (!manual.empty()) return {.task = manual_place(manual), .cores = cores_for(rank)};
-  return {array_place(), rank, cores_for(rank)};
+  return {manual.empty() ? array_place() : manual_place(manual), rank, cores_for(rank)};
 }
 
 Hand deal(std::size_t points, const Share& share) {

@@ -165,3 +165,32 @@ def test_simgrid_replays_the_image_filter_in_the_time_that_we_do(foresim, image_
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
     ours = foresim.json("simulate", "filter.txt", "--platform", platform, "--set", "mpi.eager_limit=0")
     assert float(log.split("Simulation time ")[1].split()[0]) == pytest.approx(ours["runtime_s"], rel=0.02)
+
+
+@pytest.mark.parametrize("output", [["run/traces.otf2"], ["run", "--to", "otf2"]])
+def test_only_our_own_archive_is_replaced(foresim, halo, tmp_path, output):
+    for _ in range(2):
+        (tmp_path / "run").mkdir(exist_ok=True)
+        foresim.run("convert", halo, *output)
+    anchor = tmp_path / "run" / "traces.otf2"
+    anchor.write_bytes(anchor.read_bytes().replace(b"Foresim", b"Score-P"))
+    before = contents(tmp_path)
+    for source in (halo, "run" if len(output) == 1 else anchor):
+        assert "no earlier export" in foresim.run("convert", source, *output, status=2).stderr
+    assert contents(tmp_path) == before
+
+
+def test_a_namesake_of_the_archives_definitions_is_not_replaced(foresim, halo, write, tmp_path):
+    write("out.def", "mine")
+    assert "out.def" in foresim.run("convert", halo, "out.otf2", status=2).stderr
+    assert (tmp_path / "out.def").read_text() == "mine"
+
+
+def test_a_moved_simgrid_export_is_not_mistaken_for_a_later_one(foresim, halo, tmp_path):
+    foresim.run("convert", halo, "out.txt")
+    (tmp_path / "kept").mkdir()
+    for name in ("out.txt", "out.txt_files"):
+        shutil.move(tmp_path / name, tmp_path / "kept")
+    foresim.run("generate", "halo2d", "--ranks", 9, "--iterations", 1, "-o", "later.fsim")
+    foresim.run("convert", "later.fsim", "out.txt")
+    assert foresim.json("info", "kept/out.txt")["messages"] == foresim.json("info", halo)["messages"]

@@ -63,8 +63,18 @@ def test_what_info_lists_is_a_trace(foresim, write, calls_of):
         ('{"function": "MPI_Barrier"}', "rank is missing"),
         ('{"rank": "1", "work": "1s"}', "without quotes"),
         ("[", "this is a list"),
+        ('{"rank": 0, "function": "compute", "duration_s": 1}', "belong to a call"),
+        ('{"rank": 0, "work": "1ms", "count": 5}', "belong to a call"),
+        ('{"rank": 0, "function": "MPI_Send", "peer": 1, "count": 5}', "does not repeat"),
     ],
 )
 def test_a_malformed_line_is_refused_with_its_number(write, refusal, line, cause):
     message = refusal(write("w.jsonl", BY_HAND + line))
     assert "w.jsonl:6: " in message and cause in message
+
+
+@pytest.mark.parametrize("roots", [(0, 1), (1, 0), (1, 1)])
+def test_roots_that_differ_are_named(foresim, write, roots):
+    lines = [f'{{"rank": {rank}, "function": "MPI_Bcast", "root": {root}}}' for rank, root in enumerate(roots)]
+    warnings = foresim.json("info", write("w.jsonl", "\n".join(lines)))["warnings"]
+    assert any("different roots" in warning for warning in warnings) == (roots[0] != roots[1])

@@ -1,5 +1,7 @@
 """traceLib's text in its variants."""
 
+import gzip
+
 import pytest
 
 MERGED = """0.1 Ini_open 0 0 my image.bin
@@ -88,6 +90,12 @@ def test_a_file_a_rank(write, calls_of, clean):
         write(f"run/trace_{rank}.txt", lines_of(rank))
     assert calls_of("run/trace_1.txt") == clean
     assert calls_of("run", "--from", "tracelib") == clean
+
+
+def test_a_compressed_file_a_rank(tmp_path, calls_of, clean):
+    for rank in 0, 1:
+        (tmp_path / f"trace_{rank}.txt.gz").write_bytes(gzip.compress(lines_of(rank).encode()))
+    assert calls_of("trace_1.txt.gz") == clean
 
 
 def test_a_rank_that_starts_later_is_moved(write, calls_of):

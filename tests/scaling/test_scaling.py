@@ -49,6 +49,22 @@ def test_predicts_what_a_larger_run_then_gives(foresim):
     assert "stop paying beyond 256" in " ".join(foresim.run("scale", *small, "-p", "lab.toml").stdout.split())
 
 
+def test_runs_on_namesakes_are_no_repeats(foresim):
+    def simulate(trace, setting):
+        foresim.run("simulate", trace, "-p", "ethernet-1g", "--set", setting, "-o", setting + trace)
+        return setting + trace
+
+    def curves(traces):
+        return {curve["platform"]: len(curve["points"]) for curve in foresim.json("scale", *traces)["curves"]}
+
+    halos = generate(foresim, "halo2d", [2, 4, 8])
+    both = [simulate(halo, f"network.latency={latency}") for halo in halos for latency in ("1ms", "2ms")]
+    assert curves(both) == {"ethernet-1g": 3, "ethernet-1g-2": 3}
+    fitted = [simulate(halo, f"nodes.count={ranks}") for halo, ranks in zip(halos, [2, 4, 8])]
+    assert curves(fitted) == {"ethernet-1g": 3}
+    assert "without --platform" in foresim.run("scale", *fitted, "--model", "latency").stderr
+
+
 def test_too_few_points_and_different_programs_get_a_message(foresim):
     halos = generate(foresim, "halo2d", [2, 4, 8])
     assert "too few points" in foresim.run("scale", halos[0], halos[0], status=2).stderr
@@ -123,6 +139,11 @@ def test_a_failed_job_keeps_the_recordings_before_it_and_earlier_results(foresim
     assert "out/recording-1.fsim" in error
     assert foresim.json("info", "out/recording-1.fsim")["ranks"] == 1
     assert [(out / name).read_text() for name in ("report.html", "p1.fsim")] == ["earlier"] * 2
+
+
+def test_a_study_names_a_trace_left_from_another(foresim, laplace):
+    assert "not of this study" not in foresim.run("study", "--ranks", "1,3", "--", *laplace, 64, 2).stderr
+    assert "p3.fsim is not of" in foresim.run("study", "--ranks", "1,2", "--", *laplace, 32, 2).stderr
 
 
 def test_a_crowded_recording_is_trusted_only_once_it_is_simulated(foresim, laplace):

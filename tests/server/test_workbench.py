@@ -59,6 +59,7 @@ def test_other_languages(view, files):
     ran = view.run(compiled["product"])
     assert ran["state"] == "done" and ran["output"].count("sum 2") == 2
     assert view.ask("show", path=ran["product"])["ranks"] == 2
+    assert list(view.folder.glob("*.mod")) == []
 
 
 def test_a_binary_is_started_by_its_own_library(view):

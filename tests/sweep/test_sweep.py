@@ -230,6 +230,12 @@ def test_srun_tasks_take_a_share_each(foresim):
     assert simulated(first) == 2 and first.stdout == foresim.run("sweep", *GRID, "--csv", "-o", "local").stdout
 
 
+def test_the_ranks_of_a_task_divide_its_share(foresim):
+    second = environment(OMPI_COMM_WORLD_RANK=1, OMPI_COMM_WORLD_SIZE=3)
+    assert foresim.run("sweep", *GRID, "--share", "1/2", env=second).stdout == ""
+    assert len(stored(foresim)) == 1  # of 6 points
+
+
 @pytest.mark.parametrize("count", ["SLURM_NTASKS", "SLURM_STEP_NUM_TASKS"])
 def test_a_first_task_with_no_others_does_everything(foresim, count):
     assert simulated(foresim.run("sweep", *GRID, env=environment(SLURM_PROCID=0, **{count: 8}))) == 6

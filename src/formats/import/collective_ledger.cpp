@@ -1,6 +1,7 @@
 #include "formats/import/collective_ledger.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace foresim::formats {
 namespace {
@@ -37,14 +38,17 @@ bool has_root(Collective collective) {
          collective == Collective::reduce;
 }
 
-void CollectiveLedger::enter(std::size_t position, const trace::Operation& view, Progress& progress) {
+bool CollectiveLedger::enter(std::size_t position, const trace::Operation& view, Progress& progress) {
   const std::uint64_t row = next_row(view.communicator, agreed, progress);
+  const bool agrees = view.peer < 0 || get(row) == 0 || std::cmp_equal(get(row), view.peer + 1);
   if (view.peer >= 0) raise(row, view.peer + 1);
   raise(row + 1, view.bytes.count());
-  if (!has_shares(view.collective)) return;
-  const std::uint64_t own = next_row(view.communicator, shares, progress) + 2 * position;
-  raise(own, view.bytes.count());
-  raise(own + 1, view.offset.count());
+  if (has_shares(view.collective)) {
+    const std::uint64_t own = next_row(view.communicator, shares, progress) + 2 * position;
+    raise(own, view.bytes.count());
+    raise(own + 1, view.offset.count());
+  }
+  return agrees;
 }
 
 void CollectiveLedger::complete(trace::Rank rank, std::size_t position,

@@ -33,8 +33,8 @@ class CollectiveLedger {
 
   explicit CollectiveLedger(const trace::Definitions& definitions) : definitions_(definitions) {}
 
-  // `position` is the rank's in the communicator.
-  void enter(std::size_t position, const trace::Operation& view, Progress& progress);
+  // `position` is the rank's in the communicator. False if another member named another root.
+  bool enter(std::size_t position, const trace::Operation& view, Progress& progress);
   // Makes the view at `place` a whole collective, and puts its shares after it.
   void complete(trace::Rank rank, std::size_t position, std::vector<trace::Operation>& operations,
                 std::size_t place, Progress& progress);

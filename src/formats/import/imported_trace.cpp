@@ -163,17 +163,20 @@ void ImportedTrace::delay(trace::Rank rank, Duration time) {
 }
 
 void ImportedTrace::finish() {
-  for (std::string& warning : notes_.warnings()) definitions_.warnings.push_back(std::move(warning));
   std::vector<trace::CodecState>().swap(encoders_);
   trace::Call call;
   for (trace::Rank rank = 0; has_views_ && rank < definitions_.ranks; ++rank) {
     CollectiveLedger::Progress progress;
     for (SpoolCursor cursor(*this, rank); cursor.next_as_added(call);) {
       for (const trace::Operation& operation : call.operations) {
-        if (is_one_ranks_view(operation)) ledger_.enter(position_in(operation, rank), operation, progress);
+        if (!is_one_ranks_view(operation) || ledger_.enter(position_in(operation, rank), operation, progress))
+          continue;
+        notes_.count("a collective's members name different roots, so the highest is taken",
+                     [&] { return fmt::format("rank {}", rank); });
       }
     }
   }
+  for (std::string& warning : notes_.warnings()) definitions_.warnings.push_back(std::move(warning));
 }
 
 std::unique_ptr<trace::Cursor> ImportedTrace::open(trace::Rank rank) {

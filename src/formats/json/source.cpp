@@ -92,8 +92,12 @@ class CallReader {
     if (!line.operations && (line.function.empty() || line.function == "compute")) {
       if (line.peer || line.operation != Operation{})
         lines_.refuse(R"(the function is missing, such as "MPI_Send")");
+      if (line.has_start || line.call.duration != Duration::zero() || line.call.count != 1)
+        lines_.refuse(R"(start_s, duration_s and count belong to a call; computing is only "work": "1ms")");
       return;
     }
+    if (!line.operations && !line.call.unmodelled && line.call.count != 1)
+      lines_.refuse("count does not repeat a call; write a line for each");
     const Callee callee = callee_of(line);
     call_ = line.call;
     call_.function = callee.function;

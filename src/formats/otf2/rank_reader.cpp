@@ -160,8 +160,12 @@ std::optional<Operation> RankReader::collective(const Record& record) {
     return std::nullopt;
   }
   if (which == trace::Collective::alltoallv) note(alltoallv_guess);
-  const Bytes own = block_from({record.bytes, record.received}, *which, trace_.definitions().size_of(members),
-                               translation_.counting());
+  const Totals totals{record.bytes, record.received};
+  const std::uint64_t size = trace_.definitions().size_of(members);
+  const Bytes own = block_from(totals, *which, size, translation_.counting());
+  if (translation_.counting() == Counting::score_p &&
+      own != block_from(totals, *which, size, Counting::never_in_place))
+    note("a collective's totals fit only a call with MPI_IN_PLACE, so it is taken as one");
   return one_ranks_view(*which, group.id, translation_.peer(record.peer, group, rank_), own,
                         Bytes{record.received});
 }

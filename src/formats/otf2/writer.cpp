@@ -5,11 +5,14 @@
 #include "formats/export/staged_folder.hpp"
 #include "formats/import/collective_ledger.hpp"
 #include "formats/import/mpi_functions.hpp"
+#include "formats/otf2/archive.hpp"
 #include "formats/otf2/record_writer.hpp"
 
 namespace foresim::formats {
 namespace otf2 {
 namespace {
+
+constexpr const char* creator = "Foresim";
 
 OTF2_RegionRole role_of_collective(trace::Collective collective) {
   using enum trace::Collective;
@@ -179,7 +182,7 @@ void write_archive(trace::Source& source, const std::string& folder, const std::
   check_written(OTF2_Archive_SetFlushCallbacks(archive, &always_flush, nullptr));
   check_written(OTF2_Archive_SetMemoryCallbacks(archive, &one_chunk, nullptr));
   check_written(OTF2_Archive_SetSerialCollectiveCallbacks(archive));
-  check_written(OTF2_Archive_SetCreator(archive, "Foresim"));
+  check_written(OTF2_Archive_SetCreator(archive, creator));
   check_written(OTF2_Archive_OpenEvtFiles(archive));
   check_written(OTF2_Archive_OpenDefFiles(archive));
   const Duration nanosecond = std::chrono::nanoseconds{1};
@@ -205,6 +208,25 @@ void write_archive(trace::Source& source, const std::string& folder, const std::
   check_written(OTF2_Archive_Close(owner.release()));
 }
 
+bool is_earlier_export(const std::string& anchor) {
+  try {
+    return Archive(anchor).creator() == creator;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+// Every tracer names its archive "traces", and a measurement cannot be made again from our export of it.
+void refuse_to_replace_others(const std::string& stem) {
+  if (is_earlier_export(stem + ".otf2")) return;
+  for (const char* extension : {".otf2", ".def"}) {
+    if (std::filesystem::exists(stem + extension)) {
+      throw InputError("{}{}: this is no earlier export, so it is not replaced; give the output another name",
+                       stem, extension);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace otf2
 
@@ -213,7 +235,9 @@ void write_otf2(trace::Source& source, const std::filesystem::path& path, Notes&
   if (std::error_code error; !names_anchor && !std::filesystem::create_directory(path, error) && error)
     throw InputError("{}: cannot make this folder: {}", path.string(), error.message());
   const std::string name = names_anchor ? path.stem().string() : "traces";
-  const StagedFolder staged(names_anchor ? path.parent_path() : path);
+  const std::filesystem::path folder = names_anchor ? path.parent_path() : path;
+  otf2::refuse_to_replace_others(folder / name);
+  const StagedFolder staged(folder);
   staged.claim_folder(name, {".evt", ".def"});
   otf2::write_archive(source, staged.path(), name, notes);
   for (const char* extension : {"", ".def", ".otf2"}) staged.move_out(name + extension);

@@ -34,10 +34,11 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
-// smpirun writes paths as seen from where it ran, and traces get moved since.
+// smpirun writes paths as seen from where it ran, and traces get moved since. A whole path comes last, since
+// another run may have been written there.
 std::optional<fs::path> find_listed(const fs::path& list, const fs::path& entry) {
   const fs::path folder = list.parent_path();
-  if (fs::path beside = folder / entry; is_file(beside)) return beside;
+  if (fs::path beside = folder / entry; entry.is_relative() && is_file(beside)) return beside;
   if (fs::path moved = folder / entry.parent_path().filename() / entry.filename(); is_file(moved))
     return moved;
   if (is_file(entry)) return entry;

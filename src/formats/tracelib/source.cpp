@@ -217,12 +217,14 @@ class EdgeReader {
   trace::Call call_;
 };
 
+bool holds_trace(const Text& file) { return begins_like_trace(StreamedText(file.path())); }
+
 // Only if each file is another rank's: run1.txt and run2.txt may be two runs of one rank.
 std::vector<std::string> other_ranks_files(const std::filesystem::path& path) {
-  std::vector<std::string> files = trace_files_numbered_like(path, begins_like_trace);
+  std::vector<std::string> files = trace_files_numbered_like(path, holds_trace);
   std::vector<trace::Rank> ranks;
   for (const std::string& file : files) {
-    const FileText text(file);
+    const StreamedText text(file);
     Lines lines(text, 256, NulBytes::allowed);
     Edge edge;
     while (edge.rank == trace::no_rank && read_edge(lines, edge)) continue;
@@ -245,7 +247,7 @@ std::unique_ptr<trace::Source> open(const std::filesystem::path& path, std::stri
   EdgeReader reader(*trace, size);
   std::vector<std::string> files;
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-    files = trace_files_in(path, begins_like_trace);
+    files = trace_files_in(path, holds_trace);
     if (files.empty()) throw InputError("{}: no file in this folder holds traceLib's lines", path.string());
   } else {
     reader.read(path);

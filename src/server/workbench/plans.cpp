@@ -64,6 +64,7 @@ Plan plan_compile(const Folder& folder, const CompileChoices& choices) {
   const bool fortran = languages.contains(FileKind::fortran);
   plan.product = folder.new_product(stem_of(fortran ? sources.back() : sources.front()), "");
   extend(plan.command, {"-o", plan.product});
+  if (fortran) extend(plan.command, {"-J", Folder::products});  // for its .mod files
   extend(plan.command, libraries);
   if (fortran && languages.contains(FileKind::cpp)) plan.command.emplace_back("-lstdc++");
   return plan;
