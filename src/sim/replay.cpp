@@ -24,6 +24,11 @@ bool is_share(const Operation& operation) {
 // Whether a call that waits for this does so in MPI, which then reads whatever arrives.
 bool polls(const Operation& operation) { return !operation.on_file() || operation.has(Flag::collective_io); }
 
+// A test that succeeded has the operations of a wait, so only its name tells the two apart.
+bool is_test(const trace::Function& function) {
+  return function.name.starts_with("MPI_Test") || function.name == "MPI_Request_get_status";
+}
+
 // These proceed side by side within a call; after any other, the next operation waits.
 bool runs_alongside(const Operation& operation) {
   return operation.action == Action::send || operation.action == Action::receive ||
@@ -63,8 +68,7 @@ bool Replay::release_tests() {
     const auto holds_it = [&](const Awaited& awaited) {
       return is_open(awaited) && machine_.requests[awaited.request].action != Action::send;
     };
-    if (!definitions_.functions[state.call.function].name.starts_with("MPI_Test") ||
-        std::ranges::any_of(state.awaited, holds_it))
+    if (!is_test(definitions_.functions[state.call.function]) || std::ranges::any_of(state.awaited, holds_it))
       continue;
     for (const Awaited& awaited : state.awaited) machine_.requests[awaited.request].waiter = {};
     std::erase_if(state.awaited, is_open);

@@ -77,10 +77,12 @@ TEST(Replay, ATestedSendThatNeedsItsReceiverHereIsNoDeadlock) {
         .call({complete(1)}, Kind::wait)
         .call({receive(1 - rank)});
   }
-  program.definitions().functions[static_cast<std::size_t>(Kind::wait)].name = "MPI_Test";
-  const auto run = predict(program, star + "[mpi]\neager_limit = '64kB'");
-  EXPECT_THAT(run.runtime_ms(), about(13));
-  EXPECT_THAT(run.summary.warnings, ElementsAre(HasSubstr("2 tests")));
+  for (const char* name : {"MPI_Test", "MPI_Testall", "MPI_Request_get_status"}) {
+    program.definitions().functions[static_cast<std::size_t>(Kind::wait)].name = name;
+    const auto run = predict(program, star + "[mpi]\neager_limit = '64kB'");
+    EXPECT_THAT(run.runtime_ms(), about(13));
+    EXPECT_THAT(run.summary.warnings, ElementsAre(HasSubstr("2 tests")));
+  }
 }
 
 TEST(Replay, ACallGoesOnAfterAnOperationThatPollingCompletes) {
