@@ -348,24 +348,30 @@ std::vector<Rank> Replay::blocked_ranks() const {
   return blocked;
 }
 
+std::vector<Request> Replay::open_requests(Rank rank) const {
+  std::vector<Request> open;
+  for (const Awaited& awaited : ranks_[rank].awaited) {
+    if (const Request& request = machine_.requests[awaited.request]; !request.done) open.push_back(request);
+  }
+  return open;
+}
+
 std::string Replay::describe_blocked(Rank rank) const {
   const RankState& state = ranks_[rank];
   std::string text =
       fmt::format("rank {}, call {}: {}", rank, state.index, trace::describe(state.call, definitions_));
-  for (const Awaited& awaited : state.awaited) {
-    const Request& request = machine_.requests[awaited.request];
-    const bool named_already =
-        state.call.operations.size() == 1 && state.call.operations[0].action != Action::complete;
-    if (request.done || named_already) continue;
-    const Operation asked{.action = request.action,
-                          .collective = request.collective,
-                          .peer = request.peer,
-                          .tag = request.tag,
-                          .communicator = request.communicator,
-                          .bytes = request.bytes};
-    return text + " waits for: " + (asked.on_file() ? "a file" : trace::describe(asked, definitions_));
-  }
-  return text;
+  const std::vector<Request> open = open_requests(rank);
+  const bool named_already =
+      state.call.operations.size() == 1 && state.call.operations[0].action != Action::complete;
+  if (open.empty() || named_already) return text;
+  const Request& request = open.front();
+  const Operation asked{.action = request.action,
+                        .collective = request.collective,
+                        .peer = request.peer,
+                        .tag = request.tag,
+                        .communicator = request.communicator,
+                        .bytes = request.bytes};
+  return text + " waits for: " + (asked.on_file() ? "a file" : trace::describe(asked, definitions_));
 }
 
 void Replay::abandon(Rank rank) {

@@ -24,6 +24,8 @@ class Replay {
   std::vector<trace::Rank> blocked_ranks() const;
   // "rank 2, call 17: MPI_Wait (request 5) waits for: receive from rank 3, tag 0"
   std::string describe_blocked(trace::Rank rank) const;
+  // What a blocked rank waits for.
+  std::vector<Request> open_requests(trace::Rank rank) const;
   // Whether some rank's calls stop before MPI_Finalize.
   bool ran_out_early() const { return ran_out_early_; }
   // Hands on what is left of a blocked rank's calls, as unfinished ones.

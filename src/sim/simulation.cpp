@@ -6,6 +6,7 @@
 #include "errors/memory.hpp"
 #include "sim/network/network_map.hpp"
 #include "sim/replay.hpp"
+#include "units/format.hpp"
 
 namespace foresim::sim {
 namespace {
@@ -35,6 +36,25 @@ std::string list_blocked(const Replay& replay, const std::vector<trace::Rank>& b
     text += "\n  " + replay.describe_blocked(blocked[i]);
   if (blocked.size() > shown) text += fmt::format("\n  and {} more ranks", blocked.size() - shown);
   return text;
+}
+
+// Empty unless a blocked rank waits for a send that is above its eager limit.
+std::string suggest_eager_limit(const Replay& replay, const std::vector<trace::Rank>& blocked,
+                                const platform::Platform& platform, const platform::Cluster& cluster) {
+  for (const trace::Rank rank : blocked) {
+    for (const Request& request : replay.open_requests(rank)) {
+      if (request.action != trace::Action::send) continue;
+      const bool local = cluster.node_of_rank[rank] == cluster.node_of_rank[request.peer];
+      const std::optional<Bytes> own_limit = local ? platform.intranode.eager_limit : std::nullopt;
+      const Bytes limit = own_limit.value_or(platform.mpi.eager_limit);
+      if (request.bytes <= limit) continue;
+      return fmt::format(
+          "\nA send of more than {} waits for its receive here; if the program relies on eager sends, "
+          "try --set {}.eager_limit=unlimited",
+          to_text(limit), own_limit ? "intranode" : "mpi");
+    }
+  }
+  return "";
 }
 
 }  // namespace
@@ -72,8 +92,9 @@ trace::Summary Simulation::run(trace::Sink* output) {
   std::vector<std::string> warnings = platform_.warnings;
   if (const std::vector<trace::Rank> blocked = replay.blocked_ranks(); !blocked.empty()) {
     if (definitions_.complete || !replay.ran_out_early()) {
-      throw Deadlock(fmt::format("the replay cannot finish on {}; these calls wait for ever:{}",
-                                 platform_.name, list_blocked(replay, blocked)));
+      throw Deadlock(fmt::format("the replay cannot finish on {}; these calls wait for ever:{}{}",
+                                 platform_.name, list_blocked(replay, blocked),
+                                 suggest_eager_limit(replay, blocked, platform_, cluster_)));
     }
     warnings.push_back("the trace ends before these calls can return:" + list_blocked(replay, blocked));
     for (const trace::Rank rank : blocked) replay.abandon(rank);
@@ -81,8 +102,7 @@ trace::Summary Simulation::run(trace::Sink* output) {
   if (const std::uint64_t waits = replay.forced_waits() + machine.messages.forced_waits(); waits > 0) {
     warnings.push_back(
         fmt::format("in {} wildcard receives or waits for any request, a rank waited for its recorded match "
-                    "while another "
-                    "was ready; a real run on this platform might take another order",
+                    "while another was ready; a real run on this platform might take another order",
                     waits));
   }
   if (replay.released_tests() > 0) {

@@ -69,6 +69,24 @@ TEST(Replay, ADeadlockNamesItsRanksAndCalls) {
                 HasSubstr("rank 1, call 1: MPI_Wait (request 1) waits for: send 1.00 MB to rank 0, tag 4"))));
 }
 
+TEST(Replay, ADeadlockNamesTheEagerLimitOnlyWhereItHoldsASend) {
+  const auto deadlock_of = [](const Operation& operation, const std::string& keys) -> std::string {
+    Program program(2);
+    program[0].call({operation}).finalize();
+    program[1].call({receive(0, 9)}).finalize();
+    try {
+      predict(program, star + "[mpi]\neager_limit = '64kB'\n" + keys);
+    } catch (const sim::Deadlock& deadlock) {
+      return deadlock.what();
+    }
+    return "";
+  };
+  EXPECT_THAT(deadlock_of(send(1, 1_MB), ""), AllOf(HasSubstr("64.0 kB"), HasSubstr("mpi.eager_limit")));
+  EXPECT_THAT(deadlock_of(send(1, 2_kB), "[nodes]\ncores = 2\n[intranode]\neager_limit = '1kB'"),
+              HasSubstr("intranode.eager_limit"));
+  EXPECT_THAT(deadlock_of(receive(1), ""), AllOf(HasSubstr("rank 0"), testing::Not(HasSubstr("eager"))));
+}
+
 TEST(Replay, ATestedSendThatNeedsItsReceiverHereIsNoDeadlock) {
   Program program(2);
   for (const Rank rank : {0, 1}) {
