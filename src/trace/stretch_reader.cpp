@@ -7,7 +7,11 @@ StretchReader::StretchReader(const Reader& reader)
 
 void StretchReader::open(const StretchPlace& place) {
   file_.naming_damage([&] {
-    if (place.block_offset != block_offset_) frames_.read({place.block_offset, place.block_length}, block_);
+    if (place.block_offset != block_offset_) {
+      block_offset_ = 0;  // a read that fails leaves no block
+      unread_ = {};
+      frames_.read({place.block_offset, place.block_length}, block_);
+    }
     require(std::uint64_t{place.offset_in_block} + place.length <= block_.size(),
             "its index points outside a block");
   });

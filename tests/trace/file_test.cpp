@@ -11,6 +11,7 @@
 #include "trace/call_codec.hpp"
 #include "trace/layout.hpp"
 #include "trace/reader.hpp"
+#include "trace/stretch_reader.hpp"
 #include "trace/varint.hpp"
 #include "trace/writer.hpp"
 
@@ -138,6 +139,28 @@ TEST(TraceFile, OpensAtAnyStretchAndStretchesTileTheTime) {
     ASSERT_TRUE(reader.open_at(1, i)->next(first));
     EXPECT_EQ(first, trace.calls(1)[stretches[i].first_call]);
   }
+}
+
+TEST(TraceFile, ADamagedBlockDoesNotSpoilTheOneReadBeforeIt) {
+  MemoryTrace trace = RandomTrace(1).make(1, 8000);
+  const ScratchFile file;
+  file.store(trace);
+  std::vector<StretchPlace> places;
+  Reader(file.path).visit_index(
+      [&](const StretchPlace& place, const TimeSplit&) { places.push_back(place); });
+  ASSERT_NE(places.front().block_offset, places.back().block_offset);
+  std::string damaged = file.bytes();
+  damaged[places.back().block_offset + places.back().block_length - 1] ^= 1;
+  file.replace(damaged);
+
+  const Reader reader(file.path);
+  StretchReader stretches(reader);
+  stretches.open(places.front());
+  EXPECT_THROW(stretches.open(places.back()), InputError);
+  stretches.open(places.front());
+  Call first;
+  ASSERT_TRUE(stretches.next(first));
+  EXPECT_EQ(first, trace.calls(0).front());
 }
 
 TEST(TraceFile, NoChangedByteAndNoCutGivesOtherContent) {
