@@ -6,12 +6,6 @@
 namespace foresim::collectives {
 namespace {
 
-bool has_root(Operation operation) {
-  using enum Operation;
-  return operation == bcast || operation == reduce || operation == gather || operation == gatherv ||
-         operation == scatter || operation == scatterv;
-}
-
 // The sizes that differ by rank, if the operation has them and this rank knows them.
 const Bytes* listed_blocks(const Invocation& invocation) {
   const auto all = [&](std::span<const Bytes> sizes) {

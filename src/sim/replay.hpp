@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/machine.hpp"
+#include "trace/handles.hpp"
 #include "trace/stream.hpp"
 
 namespace foresim::sim {
@@ -59,7 +60,7 @@ class Replay {
     Duration computing_needs{};
     trace::Call call;
     std::vector<Awaited> awaited;
-    Handles handles;
+    trace::Handles handles;
   };
   bool release_tests();
   void fetch(trace::Rank rank) const;

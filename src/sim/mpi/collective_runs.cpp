@@ -19,11 +19,6 @@ static_assert(static_cast<int>(Collective::alltoall) == static_cast<int>(collect
 // Making a communicator is at heart an allreduce of one integer, to agree on its context.
 constexpr Bytes agreement_size{4};
 
-bool has_root(Collective collective) {
-  return (collective >= Collective::bcast && collective <= Collective::scatterv) ||
-         collective == Collective::reduce;
-}
-
 }  // namespace
 
 CollectiveRuns::CollectiveRuns(Engine& engine, const collectives::Policy& policy,
@@ -85,7 +80,7 @@ collectives::Invocation CollectiveRuns::invocation_of(Run& run, const Operation&
   }
   invocation.operation = static_cast<collectives::Operation>(call.collective);
   invocation.first_group = static_cast<int>(communicator.first_group);
-  if (has_root(call.collective)) {
+  if (collectives::has_root(invocation.operation)) {
     const bool roots_fellow = call.peer < 0 && communicator.first_group > 0;
     invocation.root = roots_fellow ? -1 : position_of(call.peer, call.communicator);
   }

@@ -71,7 +71,7 @@ Duration PointToPoint::send_overhead(const Message& message) const {
 }
 
 Duration PointToPoint::receive_overhead(const Message& message) const {
-  return (message.remote ? mpi_.receive_overhead : intranode_.receive_overhead);
+  return message.remote ? mpi_.receive_overhead : intranode_.receive_overhead;
 }
 
 void PointToPoint::after_overhead(trace::Rank rank, Duration overhead, Signal next) {

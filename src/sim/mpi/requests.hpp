@@ -3,7 +3,6 @@
 #pragma once
 
 #include "sim/engine.hpp"
-#include "trace/handles.hpp"
 #include "trace/pool.hpp"
 
 namespace foresim::sim {
@@ -59,7 +58,5 @@ class Requests : public trace::Pool<Request> {
   Engine& engine_;
   Handler on_done_;
 };
-
-using trace::Handles;
 
 }  // namespace foresim::sim
