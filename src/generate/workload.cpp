@@ -1,5 +1,7 @@
 #include "generate/workload.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -108,15 +110,18 @@ class PatternSource final : public trace::Source {
   trace::Definitions definitions_;
 };
 
+std::vector<std::string_view> all_names() {
+  std::vector<std::string_view> names;
+  for (const Pattern& pattern : patterns()) names.push_back(pattern.name);
+  return names;
+}
+
 const Pattern& pattern_named(const std::string& typed) {
   std::string name = lower_case(typed);
   std::ranges::replace(name, '_', '-');
-  std::vector<std::string_view> names;
-  for (const Pattern& pattern : patterns()) {
-    if (pattern.name == name) return pattern;
-    names.push_back(pattern.name);
-  }
-  throw InputError("unknown pattern \"{}\"; {}", typed, suggest(typed, names));
+  const auto found = std::ranges::find(patterns(), name, &Pattern::name);
+  if (found != patterns().end()) return *found;
+  throw InputError("unknown pattern \"{}\"; {}", typed, suggest(typed, all_names()));
 }
 
 Setting checked_setting(const Pattern& pattern, const Workload& workload) {
@@ -155,12 +160,7 @@ Setting checked_setting(const Pattern& pattern, const Workload& workload) {
 
 }  // namespace
 
-std::string pattern_names() {
-  std::string names;
-  for (const Pattern& pattern : patterns())
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", pattern.name);
-  return names;
-}
+std::string pattern_names() { return fmt::format("{}", fmt::join(all_names(), ", ")); }
 
 std::unique_ptr<trace::Source> make_source(const Workload& workload) {
   const Pattern& pattern = pattern_named(workload.pattern);

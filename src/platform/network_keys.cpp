@@ -1,6 +1,6 @@
 #include "platform/network_keys.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -22,12 +22,12 @@ bool applies(Section& keys, const ShapeKind& kind, std::string_view key) {
   if (takes(kind, key)) return true;
   keys.skip(key);
   if (!keys.has(key) || (keys.overridden("topology") && !keys.overridden(key))) return false;
-  std::string others;
+  std::vector<std::string_view> others;
   for (const ShapeKind& other : shape_kinds()) {
-    if (takes(other, key)) others += fmt::format("{}{}", others.empty() ? "" : ", ", other.name);
+    if (takes(other, key)) others.push_back(other.name);
   }
   keys.refuse(key, fmt::format("the topology \"{}\" has no use for this; remove it, or choose from {}",
-                               kind.name, others));
+                               kind.name, fmt::join(others, ", ")));
 }
 
 LinkChange read_link_change(Section& keys) {

@@ -49,8 +49,7 @@ Place array_place() {
   if (*id < first || (*id - first) % step != 0 || (*id - first) / step >= count || (last && span != count)) {
     throw InputError(
         "the points cannot be shared among this job array's tasks, whose numbers are no even range; submit "
-        "it "
-        "as --array=0-9, or give each task --share I/N");
+        "it as --array=0-9, or give each task --share I/N");
   }
   return {(*id - first) / step, count};
 }

@@ -1,1 +1,1 @@
-foresim_library(units USES errors LINKS fmt::fmt)
+foresim_library(units USES errors LINKS fmt::fmt absl::strings)

@@ -1,8 +1,10 @@
 #include "units/parse.hpp"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <initializer_list>
 #include <optional>
@@ -25,14 +27,6 @@ bool is_one_of(std::string_view text, Spellings spellings) {
   return std::ranges::find(spellings, text) != spellings.end();
 }
 
-void replace_all(std::string& text, Spellings spellings, std::string_view replacement) {
-  for (const std::string_view spelling : spellings) {
-    for (auto at = text.find(spelling); at != std::string::npos; at = text.find(spelling, at)) {
-      text.replace(at, spelling.size(), replacement);
-    }
-  }
-}
-
 bool remove_ending(std::string& text, Spellings endings) {
   const std::string lower = lower_case(text);
   const auto* ending = std::ranges::find_if(endings, [&](auto end) { return lower.ends_with(end); });
@@ -43,10 +37,14 @@ bool remove_ending(std::string& text, Spellings endings) {
 // `units` are two examples for the messages.
 Quantity split_quantity(std::string_view text, std::array<std::string_view, 2> units) {
   if (text.size() > 100) throw InputError("this is too long for a quantity; write it as \"10{}\"", units[0]);
-  std::string plain(text);
-  replace_all(plain, {"\u00a0", "\u2009", "\u202f", "\t"}, " ");  // as pasted from a data sheet
-  replace_all(plain, {"\u00b5", "\u03bc"}, "u");
-  replace_all(plain, {"_"}, "");
+  // As pasted from a data sheet.
+  std::string plain = absl::StrReplaceAll(std::string(text), {{"\u00a0", " "},
+                                                              {"\u2009", " "},
+                                                              {"\u202f", " "},
+                                                              {"\t", " "},
+                                                              {"\u00b5", "u"},
+                                                              {"\u03bc", "u"},
+                                                              {"_", ""}});
   plain.erase(0, plain.find_first_not_of(" +"));
 
   Quantity quantity{.text = text};
@@ -86,7 +84,7 @@ std::optional<double> prefix_factor(std::string_view typed) {
 // The prefix as the standards write it.
 std::string proper_prefix(std::string_view typed) {
   std::string prefix = lower_case(typed);
-  if (!prefix.empty() && prefix != "k") prefix[0] = static_cast<char>(std::toupper(prefix[0]));
+  if (!prefix.empty() && prefix != "k") prefix[0] = absl::ascii_toupper(prefix[0]);
   return prefix;
 }
 
@@ -112,11 +110,7 @@ double remove_bits_or_bytes(const Quantity& quantity, std::string& unit, bool sa
 
 }  // namespace
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
+std::string lower_case(std::string_view text) { return absl::AsciiStrToLower(std::string(text)); }
 
 Duration parse_duration(std::string_view text) {
   const Quantity quantity = split_quantity(text, {"us", "ms"});

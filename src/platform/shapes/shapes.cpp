@@ -1,5 +1,7 @@
 #include "platform/shapes/shapes.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "errors/input_error.hpp"
@@ -28,11 +30,7 @@ Dims dims_to_fit(NodeId nodes, std::uint32_t count) {
   return dims;
 }
 
-std::string dims_text(const Dims& dims) {
-  std::string text;
-  for (const std::uint32_t side : dims) text += fmt::format("{}{}", text.empty() ? "" : "x", side);
-  return text;
-}
+std::string dims_text(const Dims& dims) { return fmt::format("{}", fmt::join(dims, "x")); }
 
 NodeId checked_node_count(const Network& network, const Dims& dims) {
   std::uint64_t nodes = 1;

@@ -179,8 +179,8 @@ class XmlReader {
   void read_cluster(const Element& element, PointId parent) {
     element.allow(
         "id prefix suffix radical speed power core bw lat sharing_policy topology topo_parameters bb_bw "
-        "bb_lat "
-        "bb_sharing_policy router_id limiter_link loopback_bw loopback_lat availability_file state_file");
+        "bb_lat bb_sharing_policy router_id limiter_link loopback_bw loopback_lat availability_file "
+        "state_file");
     const PointId zone = add_point(element, element.text("id"), parent);
     std::vector<std::uint32_t> hosts = radical_of(element);
     const std::size_t listed = hosts.size();
