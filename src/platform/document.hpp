@@ -24,8 +24,4 @@ Value parse_document(std::string_view text, const std::string& origin);
 // `assignment` is KEY=VALUE. A number in KEY picks from a list, counting from 0.
 void override_key(Value& document, const std::string& assignment);
 
-// The whole of a small text file, without a byte-order mark and with \n for line ends.
-// `what` names it in messages.
-std::string read_text(const std::string& path, std::string_view what);
-
 }  // namespace foresim::platform

@@ -5,8 +5,8 @@
 
 #include "errors/input_error.hpp"
 #include "errors/suggestion.hpp"
-#include "platform/document.hpp"
 #include "platform/load.hpp"
+#include "platform/text_file.hpp"
 #include "units/parse.hpp"
 
 namespace foresim::platform {

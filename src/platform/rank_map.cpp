@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "errors/input_error.hpp"
-#include "platform/document.hpp"
+#include "platform/text_file.hpp"
 #include "units/parse.hpp"
 
 namespace foresim::platform {
