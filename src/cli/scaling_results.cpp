@@ -84,7 +84,7 @@ Json curve_as_json(const scaling::PlatformStudy& platform, const scaling::Curve&
           {"size", number_or_null(curve.size)},
           {"scaling", curve.scaling == scaling::Scaling::weak ? "weak" : "strong"},
           {"verdict", verdict_on(platform, curve)},
-          {"trusted", curve.doubt.empty()},
+          {"trusted", curve.trusted()},
           {"points", list_of(curve.runs, run_as_json)},
           {"amdahl", serial_fraction_as_json(curve.amdahl)},
           {"gustafson", serial_fraction_as_json(curve.gustafson)},

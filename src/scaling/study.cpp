@@ -1,7 +1,10 @@
 #include "scaling/study.hpp"
 
+#include <absl/strings/str_join.h>
+
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "errors/input_error.hpp"
@@ -100,14 +103,14 @@ Curve make_curve(std::span<const Run> runs, const Questions& questions) {
   std::ranges::sort(curve.runs, {}, &Run::ranks);
   if (runs.front().size == runs.back().size) curve.size = runs.front().size;
   curve.scaling = questions.scaling.value_or(judge_scaling(curve.runs));
-  curve.doubt = why_too_few_counts(settings_of(runs));
+  curve.shortfall = why_too_few_counts(settings_of(runs));
   std::vector<Timing> timings;
   std::vector<Run> sizeless = curve.runs;
   for (Run& run : sizeless) {
     timings.push_back({run.ranks, run.runtime()});
     run.size.reset();
   }
-  if (curve.doubt.empty()) {
+  if (curve.shortfall.empty()) {
     const Model& model = curve.model.emplace(sizeless);
     for (const double ranks : counts_to_predict(questions, timings.back().ranks))
       curve.predictions.push_back(model.at({ranks}));
@@ -151,21 +154,37 @@ std::vector<std::span<const Run>> group_by(std::span<const Run> runs, Key Run::*
   return groups;
 }
 
+std::string label_of(const PlatformStudy& platform, const Curve& curve) {
+  return curve.size ? fmt::format("{}, size {}", platform.name, *curve.size) : platform.name;
+}
+
 PlatformStudy study_platform(std::span<const Run> runs, const Questions& questions,
                              std::vector<std::string>& warnings) {
   PlatformStudy study{.name = runs.front().platform};
   const std::vector<Setting> settings = settings_of(runs);
   for (const auto problem : size_follows_ranks(settings) ? std::vector{runs} : group_by(runs, &Run::size)) {
     const Curve& curve = study.curves.emplace_back(make_curve(problem, questions));
-    if (curve.doubt.empty()) continue;
-    warnings.push_back(fmt::format("{}{}: {}", study.name,
-                                   curve.size ? fmt::format(", size {}", *curve.size) : "", curve.doubt));
+    if (!curve.doubt.empty()) warnings.push_back(label_of(study, curve) + ": " + curve.doubt);
   }
-  if (study.curves.size() == 1) return study;
+  if (study.curves.size() == 1 || !why_too_few_counts(settings).empty()) return study;
   std::string doubt = why_no_surface(settings);
   if (doubt.empty()) doubt = why_erratic(study.surface.emplace(make_surface(runs, questions)).model);
   if (!doubt.empty()) warnings.push_back(fmt::format("{}, over all sizes: {}", study.name, doubt));
   return study;
+}
+
+// Each is told once, and names its curves only if others are without it.
+void warn_of_shortfalls(Study& study) {
+  std::map<std::string, std::vector<std::string>> curves_with;
+  for (const PlatformStudy& platform : study.platforms) {
+    for (const Curve& curve : platform.curves)
+      curves_with[curve.shortfall].push_back(label_of(platform, curve));
+  }
+  for (const auto& [shortfall, curves] : curves_with) {
+    if (shortfall.empty()) continue;
+    study.warnings.push_back(curves_with.size() == 1 ? shortfall
+                                                     : absl::StrJoin(curves, "; ") + ": " + shortfall);
+  }
 }
 
 }  // namespace
@@ -204,6 +223,7 @@ Study make_study(std::vector<Run> runs, const Questions& questions) {
     }
     study.platforms.push_back(study_platform(on_one, questions, study.warnings));
   }
+  warn_of_shortfalls(study);
   return study;
 }
 

@@ -37,7 +37,10 @@ struct Curve {
   std::optional<Model> model;
   std::vector<Prediction> predictions;
   std::optional<Limit> limit;
-  std::string doubt;  // why there is no model, or why it is not to be trusted
+  std::string shortfall;  // why there is no model
+  std::string doubt;      // why the runs or their model are not to be trusted
+
+  bool trusted() const { return model && doubt.empty(); }
 
   Speedup speedup_at(double ranks, double seconds) const {
     return speedup_over({runs.front().ranks, runs.front().runtime()}, {ranks, seconds}, scaling);

@@ -257,6 +257,7 @@ std::string verdict_on(const PlatformStudy& platform, const Curve& curve) {
                   as_ranks(first.ranks), as_time(last.runtime()), as_number(last.ranks),
                   as_percent(curve.speedup_at(last.ranks, last.runtime()).efficiency));
   if (!curve.doubt.empty()) return fmt::format("{} But {}.", text, curve.doubt);
+  if (curve.predictions.empty()) return text;
   const Prediction& farthest = curve.predictions.back();
   text += fmt::format(" On {} expect {} ({} to {}).", as_ranks(farthest.setting.ranks),
                       as_time(farthest.runtime()), as_time(farthest.low), as_time(farthest.high));

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "random/random.hpp"
+#include "scaling/study_findings.hpp"
 #include "support/property.hpp"
 #include "support/refusal.hpp"
 
@@ -99,11 +100,24 @@ TEST(Study, GivesNoCurveFromTooFewPoints) {
   EXPECT_THAT(refusal([] { curve_of(runs_at({4, 4}, with_a_tenth_serial)); }), HasSubstr("too few points"));
   const Runs three = runs_at({2, 4, 8, 8}, with_a_tenth_serial);
   EXPECT_THAT(refusal([&] { curve_of(three, {.ranks = {64}}); }), HasSubstr("these have 3"));
-  EXPECT_THAT(curve_of(three).doubt, HasSubstr("too few points"));
+  EXPECT_THAT(curve_of(three).shortfall, HasSubstr("too few points"));
   EXPECT_TRUE(curve_of(three).predictions.empty());
   const Curve close = curve_of(runs_at({13, 14, 15, 16}, with_a_tenth_serial));
-  EXPECT_THAT(close.doubt, HasSubstr("too close"));
+  EXPECT_THAT(close.shortfall, HasSubstr("too close"));
   EXPECT_TRUE(close.predictions.empty());
+}
+
+TEST(Study, SaysOnceThatPointsAreTooFew) {
+  Runs runs = runs_at_sizes({10, 20, 40}, [](double n, double p) { return Parts{n / p}; });
+  std::erase_if(runs, [](const scaling::Run& run) { return run.size == 40 && run.ranks > 4; });
+  EXPECT_THAT(make_study(runs, {}).warnings, ::testing::ElementsAre(HasSubstr("size 40: too few points")));
+
+  std::erase_if(runs, [](const scaling::Run& run) { return run.ranks > 4; });
+  const Study study = make_study(runs, {});
+  EXPECT_THAT(study.warnings, ::testing::ElementsAre(::testing::StartsWith("too few points")));
+  const PlatformStudy& platform = study.platforms.at(0);
+  EXPECT_FALSE(platform.curves.at(0).trusted());
+  EXPECT_THAT(verdict_on(platform, platform.curves.at(0)), ::testing::EndsWith("an efficiency of 100.0%."));
 }
 
 TEST(Study, NoiseDoesNotMakeFallingWorkGrow) {
