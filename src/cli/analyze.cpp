@@ -2,31 +2,21 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "analysis/what_if.hpp"
 #include "cli/analysis_json.hpp"
 #include "cli/command.hpp"
 #include "cli/open_trace.hpp"
+#include "cli/page_argument.hpp"
 #include "cli/progress_line.hpp"
+#include "cli/quantity_option.hpp"
 #include "cli/results.hpp"
 #include "cli/simulation_arguments.hpp"
 #include "errors/input_error.hpp"
 #include "findings/text.hpp"
-#include "units/parse.hpp"
 #include "web/findings_report.hpp"
 
 namespace foresim::cli {
 namespace {
-
-std::optional<Duration> time_of(const char* option, const std::string& text) {
-  if (text.empty()) return std::nullopt;
-  try {
-    return parse_duration(text);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", option, error.what());
-  }
-}
 
 class Analyze final : public Command {
  public:
@@ -45,17 +35,16 @@ class Analyze final : public Command {
     arguments.add("--what-if", "", &what_if_, "Simulate what would help, however long the run is",
                   Need::optional);
     arguments.add("--no-what-if", "", &no_what_if_, "Do not simulate what would help", Need::optional);
-    arguments.add("-o,--output", "FILE.html", &output_, "Also write the result as a page, with charts",
-                  Need::optional);
+    page_.declare(arguments);
     arguments.json_flag(json_);
   }
 
   int run() override {
     check_arguments();
-    const analysis::Scope scope{time_of("--begin", begin_), time_of("--end", end_), region_};
+    const analysis::Scope scope{quantity_if_given("--begin", begin_, parse_duration),
+                                quantity_if_given("--end", end_, parse_duration), region_};
     if (!platform_name_.empty()) platform_ = simulation_.load_platform(platform_name_);
-    std::optional<StagedFile> page;
-    if (!output_.empty()) page.emplace(output_);
+    const auto page = page_.open({path_}, {platform_name_});
 
     given_ = open_finished(path_, format_);
     std::vector<analysis::Speedup> speedups;
@@ -93,10 +82,6 @@ class Analyze final : public Command {
         (!simulation_.overrides.empty() || options.live_wildcards || options.model != sim::Options{}.model))
       throw InputError("--set, --model and --live-wildcards shape a simulation; name its --platform too");
     sim::check(simulation_.options);
-    if (output_.empty()) return;
-    refuse_to_overwrite(output_, {path_, platform_name_});
-    if (output_.ends_with(".fsim"))
-      throw InputError("{}: -o writes a page; give it a name such as analysis.html", output_);
   }
 
   analysis::OnProgress showing(const char* stage) {
@@ -107,11 +92,7 @@ class Analyze final : public Command {
   std::unique_ptr<trace::Reader> predict() {
     progress_.show("Simulating on " + platform_->name);
     sim::Simulation simulation(*given_, *platform_, simulation_.options);
-    // The reader's descriptor keeps the content when the name is gone.
-    StagedFile scratch(StagedFile::Scratch{std::filesystem::temp_directory_path()});
-    std::filesystem::permissions(scratch.path(), std::filesystem::perms::owner_read);
-    simulate_into(scratch, simulation);
-    return std::make_unique<trace::Reader>(scratch.path());
+    return temporary_trace([&](StagedFile& file) { simulate_into(file, simulation); });
   }
 
   std::optional<analysis::Advice> find_advice(const analysis::Analysis& analysis,
@@ -144,7 +125,7 @@ class Analyze final : public Command {
   std::vector<std::string> faster_;
   bool what_if_ = false;
   bool no_what_if_ = false;
-  std::string output_;
+  PageArgument page_;
   bool json_ = false;
 
   std::unique_ptr<trace::Reader> given_;

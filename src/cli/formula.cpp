@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "cli/command.hpp"
+#include "cli/page_argument.hpp"
+#include "cli/quantity_option.hpp"
 #include "cli/results.hpp"
 #include "cli/scaling_arguments.hpp"
 #include "cli/scaling_results.hpp"
@@ -13,7 +15,6 @@
 #include "findings/text.hpp"
 #include "scaling/platform_constants.hpp"
 #include "scaling/tabulation_findings.hpp"
-#include "units/parse.hpp"
 #include "web/findings_report.hpp"
 
 namespace foresim::cli {
@@ -29,11 +30,7 @@ std::pair<std::string, double> parse_definition(const std::string& text) {
   if (name == "n" || name == "p")
     throw InputError("--let: {} takes its values from {}", name, name == "n" ? "--sizes" : "--ranks");
   if (double number = 0; absl::SimpleAtod(value, &number) && std::isfinite(number)) return {name, number};
-  try {
-    return {name, to_seconds(parse_duration(value))};
-  } catch (const InputError& error) {
-    throw InputError("--let {}: {}", name, error.what());
-  }
+  return {name, to_seconds(quantity_of("--let " + name, value, parse_duration))};
 }
 
 class Formula final : public Command {
@@ -63,7 +60,7 @@ class Formula final : public Command {
   int run() override {
     const scaling::Formula formula(text_);
     const scaling::Constants defined = parse_definitions(formula);
-    const Bytes word = parse_word();
+    const Bytes word = quantity_of("--word", word_, parse_bytes);
     std::vector<platform::Platform> platforms = platforms_.load();
     const auto page = page_.open(traces_.paths, platforms_.names);
     if (!traces_.paths.empty()) traces_.sizes = parse_sizes("--sizes", sizes_);
@@ -102,14 +99,6 @@ class Formula final : public Command {
       defined[name] = value;
     }
     return defined;
-  }
-
-  Bytes parse_word() const {
-    try {
-      return parse_bytes(word_);
-    } catch (const InputError& error) {
-      throw InputError("--word: {}", error.what());
-    }
   }
 
   scaling::Grid make_grid(const scaling::Formula& formula, const std::vector<scaling::Run>& runs) const {

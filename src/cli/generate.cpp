@@ -2,25 +2,14 @@
 
 #include "cli/activity.hpp"
 #include "cli/command.hpp"
+#include "cli/quantity_option.hpp"
 #include "cli/results.hpp"
-#include "errors/input_error.hpp"
 #include "generate/workload.hpp"
 #include "trace/linker.hpp"
 #include "trace/writer.hpp"
-#include "units/parse.hpp"
 
 namespace foresim::cli {
 namespace {
-
-template <typename Quantity>
-std::optional<Quantity> quantity_option(const char* name, const std::string& text,
-                                        Quantity (*parse)(std::string_view)) {
-  try {
-    return text.empty() ? std::nullopt : std::optional(parse(text));
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", name, error.what());
-  }
-}
 
 class Generate final : public Command {
  public:
@@ -46,8 +35,8 @@ class Generate final : public Command {
     // The option's name is the unit of a bare number.
     if (!bytes_.empty() && bytes_.find_first_not_of("0123456789.e_") == std::string::npos) bytes_ += "B";
     workload_.ranks = ranks_.value_or(0);
-    workload_.bytes = quantity_option("--bytes", bytes_, parse_bytes);
-    workload_.work = quantity_option("--work", work_, parse_duration);
+    workload_.bytes = quantity_if_given("--bytes", bytes_, parse_bytes);
+    workload_.work = quantity_if_given("--work", work_, parse_duration);
     workload_.imbalance = imbalance_.value_or(0);
     workload_.seed = seed_.value_or(1);
     if (!file_.empty()) workload_.file = file_;

@@ -14,6 +14,14 @@ void declare_trace_format(Arguments& arguments, std::string& format) {
                 Need::optional);
 }
 
+std::unique_ptr<trace::Reader> temporary_trace(const std::function<void(StagedFile&)>& write) {
+  // The reader's descriptor keeps the content when the name is gone.
+  StagedFile scratch(StagedFile::Scratch{std::filesystem::temp_directory_path()});
+  std::filesystem::permissions(scratch.path(), std::filesystem::perms::owner_read);
+  write(scratch);
+  return std::make_unique<trace::Reader>(scratch.path());
+}
+
 std::unique_ptr<trace::Reader> open_finished(const std::string& path, const std::string& format,
                                              Check check) {
   constexpr std::uint64_t quickly_checked_bytes = 16 << 20U;
@@ -23,12 +31,10 @@ std::unique_ptr<trace::Reader> open_finished(const std::string& path, const std:
     if (check == Check::whole || std::filesystem::file_size(path) <= quickly_checked_bytes) reader->verify();
     return std::unique_ptr<trace::Reader>(static_cast<trace::Reader*>(source.release()));
   }
-  // The reader's descriptor keeps the content when the name is gone.
-  StagedFile scratch(StagedFile::Scratch{std::filesystem::temp_directory_path()});
-  std::filesystem::permissions(scratch.path(), std::filesystem::perms::owner_read);
-  trace::Writer writer(scratch, source->definitions());
-  writer.finish(trace::link(*source, &writer));
-  return std::make_unique<trace::Reader>(scratch.path());
+  return temporary_trace([&](StagedFile& file) {
+    trace::Writer writer(file, source->definitions());
+    writer.finish(trace::link(*source, &writer));
+  });
 }
 
 }  // namespace foresim::cli

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
 #include "cli/open_trace.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/results.hpp"
+#include "cli/trace_labels.hpp"
 #include "errors/input_error.hpp"
 #include "units/format.hpp"
 
@@ -29,7 +29,8 @@ class Report final : public Command {
     refuse_to_replace_a_trace();
     StagedFile file(output_);
     std::vector<web::Run> runs;
-    for (const std::string& path : paths_) runs.push_back({label_of(path), open_finished(path, format_)});
+    for (const std::string& path : paths_)
+      runs.push_back({label_among(path, paths_), open_finished(path, format_)});
 
     ProgressLine progress;
     const web::ReportNotes notes =
@@ -51,13 +52,6 @@ class Report final : public Command {
     if (output_.ends_with(".fsim"))
       throw InputError("{}: the report would take a trace's place; give -o a name such as report.html",
                        output_);
-  }
-
-  // The file's name alone, unless another trace shares it.
-  std::string label_of(const std::filesystem::path& path) const {
-    const auto namesakes = std::ranges::count_if(
-        paths_, [&](const std::filesystem::path& other) { return other.stem() == path.stem(); });
-    return (namesakes == 1 && path.has_stem() ? path.stem() : path).string();
   }
 
   void print_as_json(const std::vector<web::Run>& runs, const web::ReportNotes& notes,

@@ -1,4 +1,5 @@
 #include "cli/command.hpp"
+#include "cli/page_argument.hpp"
 #include "cli/scaling_arguments.hpp"
 #include "cli/scaling_results.hpp"
 #include "scaling/study_findings.hpp"

@@ -86,20 +86,4 @@ scaling::Questions QuestionArguments::questions() const {
   return asked;
 }
 
-void PageArgument::declare(Arguments& arguments) {
-  arguments.add("-o,--output", "FILE.html", &path, "Also write the result as a page, with charts",
-                Need::optional);
-}
-
-std::unique_ptr<StagedFile> PageArgument::open(const std::vector<std::string>& traces,
-                                               const std::vector<std::string>& platforms) const {
-  if (path.empty()) return nullptr;
-  refuse_to_overwrite(path, traces);
-  refuse_to_overwrite(path, platforms);
-  // As after `-o *.fsim`, where the first trace has become the output.
-  if (path.ends_with(".fsim"))
-    throw InputError("{}: -o writes a page; give it a name such as scaling.html", path);
-  return std::make_unique<StagedFile>(path);
-}
-
 }  // namespace foresim::cli

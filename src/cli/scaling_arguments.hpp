@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "files/staged_file.hpp"
 #include "scaling/study.hpp"
 
 namespace foresim::cli {
@@ -33,15 +32,6 @@ struct QuestionArguments {
 
   void declare(Arguments& arguments);
   scaling::Questions questions() const;
-};
-
-struct PageArgument {
-  std::string path;
-
-  void declare(Arguments& arguments);
-  // Null if no page is wanted. Throws InputError rather than replace a trace or a platform.
-  std::unique_ptr<StagedFile> open(const std::vector<std::string>& traces,
-                                   const std::vector<std::string>& platforms) const;
 };
 
 }  // namespace foresim::cli
