@@ -7,6 +7,7 @@
 #include "analysis/phrases.hpp"
 #include "analysis/verdict.hpp"
 #include "analysis/what_if.hpp"
+#include "cli/or_null.hpp"
 #include "cli/results.hpp"
 #include "trace/names.hpp"
 
@@ -18,21 +19,6 @@ using analysis::Analysis;
 // Of causes, and of pieces of the critical path.
 constexpr std::size_t most_listed = 100;
 constexpr std::size_t most_stretches_listed = 10'000;
-
-template <typename Value, typename Convert>
-Json or_null(const std::optional<Value>& value, Convert convert) {
-  return value ? Json(convert(*value)) : Json();
-}
-
-Json split_as_json(const trace::TimeSplit& split, Json json = Json::object()) {
-  json.update(Json{{"compute_s", to_seconds(split.compute)},
-                   {"communication_s", to_seconds(split.communication)},
-                   {"wait_s", to_seconds(split.all_waiting())},
-                   {"io_s", to_seconds(split.io)},
-                   {"core_wait_s", to_seconds(split.core_wait)},
-                   {"sleep_s", to_seconds(split.sleep)}});
-  return json;
-}
 
 Json site_as_json(const analysis::CallSite& site) {
   return {{"call", site.function.name},
@@ -47,7 +33,7 @@ Json diagnoses_as_json(const Analysis& analysis, const analysis::Verdict& verdic
   for (const analysis::Diagnosis& diagnosis : verdict.diagnoses) {
     list.push_back({{"fault", name_of(diagnosis.fault)},
                     {"share", diagnosis.share},
-                    {"rank", or_null(diagnosis.rank, std::identity{})},
+                    {"rank", or_null(diagnosis.rank)},
                     {"site", or_null(diagnosis.site, site)},
                     {"after", or_null(diagnosis.after, site)},
                     {"waiting_in", or_null(diagnosis.waiting_in, site)},
@@ -67,12 +53,11 @@ Json ranks_as_json(const Analysis& analysis) {
 }
 
 Json granularity_as_json(const Analysis& analysis) {
-  return {
-      {"work_per_transfer_s", or_null(analysis.granularity.work_a_transfer, to_seconds)},
-      {"compute_to_communication", or_null(analysis.granularity.compute_to_communication, std::identity{})},
-      {"messages", analysis.traffic.messages},
-      {"message_bytes", static_cast<std::uint64_t>(std::min(analysis.traffic.message_bytes, 1.8e19))},
-      {"collective_calls", analysis.traffic.collectives}};
+  return {{"work_per_transfer_s", or_null(analysis.granularity.work_a_transfer, to_seconds)},
+          {"compute_to_communication", or_null(analysis.granularity.compute_to_communication)},
+          {"messages", analysis.traffic.messages},
+          {"message_bytes", static_cast<std::uint64_t>(std::min(analysis.traffic.message_bytes, 1.8e19))},
+          {"collective_calls", analysis.traffic.collectives}};
 }
 
 Json waits_as_json(const Analysis& analysis) {
@@ -96,7 +81,7 @@ Json waits_as_json(const Analysis& analysis) {
 }
 
 Json path_as_json(const Analysis& analysis) {
-  Json json = split_as_json(analysis.on_path);
+  Json json = split_as_json(analysis.on_path, Json::object());
   Json& stretches = json["stretches"];
   if (analysis.critical_path.size() <= most_stretches_listed) {
     stretches = Json::array();

@@ -8,6 +8,7 @@
 #include "cli/activity.hpp"
 #include "cli/command.hpp"
 #include "cli/open_trace.hpp"
+#include "cli/or_null.hpp"
 #include "cli/results.hpp"
 #include "errors/input_error.hpp"
 #include "units/format.hpp"
@@ -18,7 +19,7 @@ namespace {
 Json pair_as_json(const analysis::TimePair& times, Json json = Json::object()) {
   json.update(Json{{"reference_s", to_seconds(times.reference)},
                    {"other_s", to_seconds(times.other)},
-                   {"error", times.error() ? Json(*times.error()) : Json()}});
+                   {"error", or_null(times.error())}});
   return json;
 }
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/or_null.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/results.hpp"
 #include "findings/text.hpp"
@@ -11,11 +12,6 @@
 
 namespace foresim::cli {
 namespace {
-
-template <typename Number>
-Json or_null(const std::optional<Number>& number) {
-  return number ? Json(*number) : Json();
-}
 
 Json point_as_json(const flit::LoadPoint& point, const flit::Theory& theory) {
   return {{"offered", point.offered},

@@ -58,14 +58,18 @@ void print_fact(const std::string& label, const std::string& value) {
   fmt::print("{:<18}{}\n", label, value);
 }
 
+Json split_as_json(const trace::TimeSplit& split, Json json) {
+  json.update(Json{{"compute_s", to_seconds(split.compute)},
+                   {"communication_s", to_seconds(split.communication)},
+                   {"wait_s", to_seconds(split.all_waiting())},
+                   {"io_s", to_seconds(split.io)},
+                   {"core_wait_s", to_seconds(split.core_wait)},
+                   {"sleep_s", to_seconds(split.sleep)}});
+  return json;
+}
+
 Json times_as_json(const trace::Summary& summary) {
-  return {{"runtime_s", to_seconds(summary.runtime)},
-          {"compute_s", to_seconds(summary.mean.compute)},
-          {"communication_s", to_seconds(summary.mean.communication)},
-          {"wait_s", to_seconds(summary.mean.all_waiting())},
-          {"io_s", to_seconds(summary.mean.io)},
-          {"core_wait_s", to_seconds(summary.mean.core_wait)},
-          {"sleep_s", to_seconds(summary.mean.sleep)}};
+  return split_as_json(summary.mean, {{"runtime_s", to_seconds(summary.runtime)}});
 }
 
 Json summary_as_json(const trace::Definitions& definitions, const trace::Summary& summary) {

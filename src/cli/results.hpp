@@ -21,6 +21,8 @@ void print_warnings(const std::vector<std::string>& warnings);
 // One line of a list of facts, with the values in a column.
 void print_fact(const std::string& label, const std::string& value);
 
+// The object `json`, and then compute_s and the other parts.
+Json split_as_json(const trace::TimeSplit& split, Json json);
 // runtime_s and its parts.
 Json times_as_json(const trace::Summary& summary);
 

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/or_null.hpp"
 #include "cli/results.hpp"
 #include "findings/text.hpp"
 #include "scaling/study_findings.hpp"
@@ -13,8 +14,6 @@ namespace {
 
 constexpr std::array part_keys{"compute", "communication", "wait", "io"};
 
-Json number_or_null(std::optional<double> number) { return number ? Json(*number) : Json(); }
-
 template <typename Items, typename Convert>
 Json list_of(const Items& items, Convert convert) {
   Json list = Json::array();
@@ -23,9 +22,8 @@ Json list_of(const Items& items, Convert convert) {
 }
 
 Json timing_as_json(double ranks, std::optional<double> size, const scaling::Parts& parts) {
-  Json json{{"ranks", std::llround(ranks)},
-            {"size", number_or_null(size)},
-            {"runtime_s", scaling::runtime_of(parts)}};
+  Json json{
+      {"ranks", std::llround(ranks)}, {"size", or_null(size)}, {"runtime_s", scaling::runtime_of(parts)}};
   for (std::size_t part = 0; part < parts.size(); ++part)
     json[fmt::format("{}_s", part_keys.at(part))] = parts.at(part);
   return json;
@@ -35,7 +33,7 @@ Json with_speedup(Json json, const scaling::Speedup& measures) {
   json.update(Json{{"speedup", measures.speedup},
                    {"efficiency", measures.efficiency},
                    {"cost_s", measures.cost},
-                   {"karp_flatt", number_or_null(measures.serial_fraction)}});
+                   {"karp_flatt", or_null(measures.serial_fraction)}});
   return json;
 }
 
@@ -81,7 +79,7 @@ Json curve_as_json(const scaling::PlatformStudy& platform, const scaling::Curve&
                         curve.speedup_at(prediction.setting.ranks, prediction.runtime()));
   };
   return {{"platform", platform.name},
-          {"size", number_or_null(curve.size)},
+          {"size", or_null(curve.size)},
           {"scaling", curve.scaling == scaling::Scaling::weak ? "weak" : "strong"},
           {"verdict", verdict_on(platform, curve)},
           {"trusted", curve.trusted()},
@@ -95,10 +93,10 @@ Json curve_as_json(const scaling::PlatformStudy& platform, const scaling::Curve&
 
 Json isoefficiency_as_json(const scaling::Isoefficiency& isoefficiency) {
   const auto point = [](const scaling::Isoefficiency::Point& each) {
-    return Json{{"ranks", std::llround(each.ranks)}, {"size", number_or_null(each.size)}};
+    return Json{{"ranks", std::llround(each.ranks)}, {"size", or_null(each.size)}};
   };
   return {{"efficiency", isoefficiency.efficiency},
-          {"exponent", number_or_null(isoefficiency.exponent)},
+          {"exponent", or_null(isoefficiency.exponent)},
           {"points", list_of(isoefficiency.points, point)}};
 }
 
@@ -131,12 +129,9 @@ Json tabulation_as_json(const scaling::Tabulation& tabulation, bool sized) {
                 {"stops_paying_beyond_ranks", count_or_null(line.last_paying_count)}};
   };
   const auto check_as_json = [](const scaling::Tabulation::Check& check) {
-    return Json{{"source", check.run.platform},
-                {"ranks", std::llround(check.run.ranks)},
-                {"size", number_or_null(check.run.size)},
-                {"runtime_s", check.run.runtime()},
-                {"formula_s", check.seconds},
-                {"error", check.error()}};
+    return Json{{"source", check.run.platform},    {"ranks", std::llround(check.run.ranks)},
+                {"size", or_null(check.run.size)}, {"runtime_s", check.run.runtime()},
+                {"formula_s", check.seconds},      {"error", check.error()}};
   };
   Json errors = Json::object();
   for (const std::string& source : tabulation.sources()) errors[source] = tabulation.mean_error(source);
