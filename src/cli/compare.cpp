@@ -105,8 +105,7 @@ class Compare final : public Command {
     if (const auto& drift = comparison.drift) {
       fmt::print(
           "\nThe runs first drift {:g}% of the runtime apart on rank {}, at call {}:\n  {}\n  ends at {} in "
-          "the "
-          "reference, and at {} in the other run.\n",
+          "the reference, and at {} in the other run.\n",
           100 * threshold(), drift->rank, drift->call, drift->description, to_text(drift->end.reference),
           to_text(drift->end.other));
     } else {

@@ -38,8 +38,7 @@ class Formula final : public Command {
   void declare(Arguments& arguments) override {
     arguments.add("FORMULA", "", &text_,
                   "Seconds on p ranks for a problem of size n. A platform gives ts and tw between nodes, "
-                  "ts_in and tw_in "
-                  "inside one, tc and cores",
+                  "ts_in and tw_in inside one, tc and cores",
                   Need::required);
     traces_.declare(arguments, "Runs to hold the formula against", Need::optional);
     platforms_.declare(arguments,

@@ -1,4 +1,4 @@
-// What `simulate` and `predict` share: the arguments that shape a simulation, and running one.
+// What the commands that simulate share: the arguments that shape a simulation, and running one.
 #pragma once
 
 #include <string>

@@ -134,8 +134,7 @@ class Study final : public Command {
     if (const trace::Rank ranks = trace::Reader(draft).definitions().ranks; ranks != run.setting.ranks) {
       throw InputError(
           "the job for {} ranks ran on {}; put {{p}} where the launcher takes the count, and use the "
-          "launcher "
-          "of the program's own MPI library",
+          "launcher of the program's own MPI library",
           run.setting.ranks, ranks);
     }
     return draft;

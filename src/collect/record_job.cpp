@@ -80,8 +80,8 @@ std::string why_no_rank(const std::string& launcher, int status, const std::file
   if (status != 0)
     return fmt::format("\"{}\" ended with status {} before any rank had finished MPI_Init", launcher, status);
   return "the job never called MPI_Init. If it is an MPI program, check that it is linked to MPI "
-         "dynamically, "
-         "that nothing on the way to it replaces LD_PRELOAD, and that its hosts share the output's folder";
+         "dynamically, that nothing on the way to it replaces LD_PRELOAD, and that its hosts share the "
+         "output's folder";
 }
 
 }  // namespace

@@ -87,7 +87,7 @@ double typical(MPI_Comm members, double seconds_allowed, Trial trial) {
   return median(values);
 }
 
-// The experiments, each in the file of its name. `scope` begins the names of their results.
+// The experiments of pair.cpp, crowds.cpp and host.cpp. `scope` begins the names of their results.
 void measure_first_contact(Job& job);
 void measure_short_messages(Job& job, int partner, const std::string& scope);
 // Returns a size of message that takes some tens of milliseconds, or the largest.
