@@ -62,6 +62,11 @@ def test_other_languages(view, files):
     assert list(view.folder.glob("*.mod")) == []
 
 
+def test_the_flags_may_say_where_modules_go(view):
+    assert view.compile("parts.f90", "sum.f90", flags="-J .")["state"] == "done"
+    assert (view.folder / "parts.mod").exists()
+
+
 def test_a_binary_is_started_by_its_own_library(view):
     subprocess.run(["mpicc.mpich", "ring.c", "-o", "ring", "-lm"], cwd=view.folder, check=True)
     assert "ring of 2" in view.run("ring")["output"]

@@ -71,6 +71,15 @@ describe("the workbench", () => {
     });
   });
 
+  it("compiles Fortran with the flags that it offers", async () => {
+    const fill = (folder: string) => writeFileSync(join(folder, "empty.f90"), "program empty\nend program\n");
+    await withWorkbench(fill, async ({ page }) => {
+      await page.getByRole("checkbox", { name: "empty.f90" }).check();
+      await press(page, "Compile");
+      await reach(stage(page, "Program"), "Done");
+    });
+  });
+
   it("explains a failure, keeps names as text, and does all steps after the mend", async () => {
     const name = "<img src=x onerror=alert(1)>.c";
     const fill = (folder: string) => writeFileSync(join(folder, name), "\n#error <b>bold</b>\n");

@@ -64,7 +64,10 @@ Plan plan_compile(const Folder& folder, const CompileChoices& choices) {
   const bool fortran = languages.contains(FileKind::fortran);
   plan.product = folder.new_product(stem_of(fortran ? sources.back() : sources.front()), "");
   extend(plan.command, {"-o", plan.product});
-  if (fortran) extend(plan.command, {"-J", Folder::products});  // for its .mod files
+  // For its .mod files, unless the flags name a folder: gfortran refuses a second one.
+  const auto places_modules = [](const std::string& word) { return word.starts_with("-J"); };
+  if (fortran && std::ranges::none_of(plan.command, places_modules))
+    extend(plan.command, {"-J", Folder::products});
   extend(plan.command, libraries);
   if (fortran && languages.contains(FileKind::cpp)) plan.command.emplace_back("-lstdc++");
   return plan;

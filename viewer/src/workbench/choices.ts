@@ -1,5 +1,5 @@
 // What the user has filled in, and the requests that follow from it.
-import type { FileKind, PlatformRequest, Setup, StepRequests } from "./api";
+import type { FileKind, PlatformRequest, StepRequests } from "./api";
 
 export interface ChosenFile {
   path: string;
@@ -20,8 +20,7 @@ export interface PlatformChoice {
 export interface Choices {
   /** Sources, or else one program, or one trace. */
   files: ChosenFile[];
-  /** Null until the user changes what suits the language. */
-  flags: string | null;
+  flags: string;
   libraries: string;
   mpi: string;
   processes: string;
@@ -35,7 +34,7 @@ export function newPlatform(id: number, base: string): PlatformChoice {
 
 export const firstChoices: Choices = {
   files: [],
-  flags: null,
+  flags: "-O2 -g", // -g lets the viewer name each call's line
   libraries: "-lm",
   mpi: "",
   processes: "4",
@@ -53,14 +52,8 @@ export function withFileToggled(files: ChosenFile[], file: ChosenFile): ChosenFi
   return isSource(file) ? [...files.filter(isSource), file] : [file];
 }
 
-export function flagsOf({ flags, files }: Choices, setup: Setup): string {
-  // -g lets the viewer name each call's line, and -J keeps Fortran's .mod files out of the user's folder.
-  return flags ?? (files.some(({ kind }) => kind === "fortran") ? `-O2 -g -J ${setup.products}` : "-O2 -g");
-}
-
-export function compileRequest(choices: Choices, setup: Setup): StepRequests["compile"] {
-  const { files, libraries, mpi } = choices;
-  return { sources: files.map(({ path }) => path), flags: flagsOf(choices, setup), libraries, mpi };
+export function compileRequest({ files, flags, libraries, mpi }: Choices): StepRequests["compile"] {
+  return { sources: files.map(({ path }) => path), flags, libraries, mpi };
 }
 
 export function runRequest(choices: Choices, program: string): StepRequests["run"] {

@@ -149,7 +149,7 @@ export class Session {
 
   private requestFor(slot: Slot): StepRequests[keyof StepRequests] | undefined {
     const { choices } = this.state;
-    if (slot === "compile") return compileRequest(choices, this.setup);
+    if (slot === "compile") return compileRequest(choices);
     if (slot === "run") return runRequest(choices, this.program ?? "");
     const platform = choices.platforms.find(({ id }) => id === slot);
     return platform && { ...platformRequest(platform), trace: this.trace ?? "" };

@@ -1,7 +1,7 @@
 // The workbench's four stages, from a source file to a comparison.
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { flagsOf, isSource, newPlatform } from "./choices";
+import { isSource, newPlatform } from "./choices";
 import { Field } from "./field";
 import { FilePicker } from "./file_picker";
 import { PlatformCard } from "./platform_card";
@@ -56,7 +56,7 @@ function CompileOptions({ session }: StageProps) {
         <Field
           class="wide"
           label="Compiler flags"
-          value={flagsOf(choices, session.setup)}
+          value={choices.flags}
           onChange={(flags) => session.choose({ flags })}
         />
         <Field
