@@ -89,7 +89,3 @@ export async function ask<Route extends keyof Routes>(
   if (!response.ok) throw new Error(await response.text());
   return (await response.json()) as Routes[Route][1];
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

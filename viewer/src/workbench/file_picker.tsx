@@ -1,6 +1,7 @@
 // The server's folder and those below it, with the files of some kinds.
 import { useEffect, useState } from "preact/hooks";
-import { ask, messageOf, type FileKind } from "./api";
+import { describeError } from "../data/use_answer";
+import { ask, type FileKind } from "./api";
 import type { ChosenFile } from "./choices";
 
 const kindNames: Record<FileKind, string> = {
@@ -41,7 +42,7 @@ export function FilePicker({ label, root, kinds, chosen, disabled, onPick }: Pic
           setListing({ path, files });
           setFault("");
         },
-        (error: unknown) => setFault(messageOf(error)),
+        (error: unknown) => setFault(describeError(error)),
       );
     list();
     addEventListener("focus", list);

@@ -1,6 +1,7 @@
 // One platform to simulate on: a preset or a file, the form that edits it, and its simulation.
 import { useEffect, useState } from "preact/hooks";
-import { ask, messageOf, type PlatformCheck } from "./api";
+import { describeError } from "../data/use_answer";
+import { ask, type PlatformCheck } from "./api";
 import { newPlatform, platformRequest, type PlatformChoice } from "./choices";
 import { Field } from "./field";
 import { platformFields, type PlatformField } from "./platform_fields";
@@ -23,7 +24,7 @@ function useCheck({ session, platform }: CardProps): PlatformCheck {
     let current = true;
     const fetchCheck = () =>
       void ask("platform", request)
-        .catch((error: unknown) => ({ values: check?.values ?? {}, fault: messageOf(error) }))
+        .catch((error: unknown) => ({ values: check?.values ?? {}, fault: describeError(error) }))
         .then((found) => current && setCheck(found));
     const timer = setTimeout(fetchCheck, check ? typingMilliseconds : 0);
     return () => {
@@ -60,7 +61,7 @@ function PlatformForm({ session, platform, check }: CardProps & { check: Platfor
         change(newPlatform(platform.id, path));
         setSaved(`Saved as ${path}`);
       },
-      (error: unknown) => setSaved(messageOf(error)),
+      (error: unknown) => setSaved(describeError(error)),
     );
   const hasStorage = [...Object.keys(check.values), ...Object.keys(edits)].some((key) =>
     key.startsWith("storage."),

@@ -1,14 +1,7 @@
 // The workbench's state, and the steps that change it. It is kept in the browser tab's storage, so that the
 // steps survive a reload.
-import {
-  ask,
-  messageOf,
-  Unreachable,
-  type RunTotals,
-  type Setup,
-  type StepReport,
-  type StepRequests,
-} from "./api";
+import { describeError } from "../data/use_answer";
+import { ask, Unreachable, type RunTotals, type Setup, type StepReport, type StepRequests } from "./api";
 import {
   compileRequest,
   firstChoices,
@@ -134,7 +127,7 @@ export class Session {
           : [...results, { ...(totals as RunTotals), path, shown }],
       });
     } catch (error) {
-      this.report(messageOf(error));
+      this.report(describeError(error));
     }
   }
 
@@ -201,7 +194,7 @@ export class Session {
       const { id } = await ask(typeof slot === "number" ? "simulate" : slot, request);
       return this.setStep(slot, { ...step, ...this.state.steps[slot], id });
     } catch (error) {
-      return this.setStep(slot, { ...step, state: "failed", explanation: messageOf(error) });
+      return this.setStep(slot, { ...step, state: "failed", explanation: describeError(error) });
     }
   }
 
@@ -219,7 +212,7 @@ export class Session {
         step = this.setStep(slot, { ...step, ...this.state.steps[slot], ...report });
       } catch (error) {
         if (error instanceof Unreachable) this.report(error.message);
-        else step = this.setStep(slot, { ...step, state: "failed", explanation: messageOf(error) });
+        else step = this.setStep(slot, { ...step, state: "failed", explanation: describeError(error) });
       }
       if (step.state === "running") await new Promise((done) => setTimeout(done, pollMilliseconds));
     }

@@ -210,7 +210,7 @@ export function SimulateStage({ session }: StageProps) {
   );
 }
 
-export function LookStage({ session, onLook }: StageProps & { onLook?: () => void }) {
+export function LookStage({ session, onLook }: StageProps & { onLook: () => void }) {
   const { results } = session.state;
   const shown = results.filter((result) => result.shown).length;
   return (
@@ -220,7 +220,7 @@ export function LookStage({ session, onLook }: StageProps & { onLook?: () => voi
       ) : (
         <Results session={session} />
       )}
-      {onLook && shown > 0 && (
+      {shown > 0 && (
         <div class="actions">
           <button class="primary" onClick={onLook}>
             {shown > 1 ? "Compare the timelines" : "See the timeline"}

@@ -1,6 +1,7 @@
 // Compiling, running and simulating a program without a terminal, on the machine that serves the page.
 import { useEffect, useReducer, useState } from "preact/hooks";
-import { ask, messageOf } from "./api";
+import { describeError } from "../data/use_answer";
+import { ask } from "./api";
 import { Session } from "./session";
 import { LookStage, ProgramStage, RunStage, SimulateStage } from "./stages";
 import "./workbench.css";
@@ -9,7 +10,7 @@ interface WorkbenchProps {
   /** The server has gained or lost a run. It is awaited, so an older list of runs never follows a newer one. */
   onRunsChanged: () => void | Promise<void>;
   /** The user asks to see the timelines. */
-  onLook?: () => void;
+  onLook: () => void;
 }
 
 let opening: Promise<Session> | undefined;
@@ -27,7 +28,7 @@ export function Workbench({ onRunsChanged, onLook }: WorkbenchProps) {
   useEffect(() => {
     (opening ??= openSession()).then(setSession, (error: unknown) => {
       opening = undefined;
-      setFault(messageOf(error));
+      setFault(describeError(error));
     });
   }, []);
   if (!session) return <div class="workbench">{fault && <p role="alert">{fault}</p>}</div>;
