@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <numbers>
+#include <numeric>
 #include <set>
 
 namespace foresim::web {
@@ -68,7 +69,7 @@ class NetworkLayout {
 
   std::vector<std::size_t> all_nodes() const {
     std::vector<std::size_t> nodes(network_.nodes);
-    for (std::size_t node = 0; node < nodes.size(); ++node) nodes[node] = node;
+    std::iota(nodes.begin(), nodes.end(), 0);
     return nodes;
   }
 

@@ -22,9 +22,7 @@ void write_operation_cells(TextFile& file, const RankCalls& calls, const trace::
   for (const trace::Operation& operation : calls.call().operations) {
     if (operation.has(trace::Flag::cancelled)) continue;
     if (operation.action == Action::send) sent += operation.bytes;
-    if (operation.has(trace::Flag::received) ||
-        (operation.action == Action::receive && operation.request == trace::no_request))
-      received += operation.bytes;
+    if (ends_receive(operation)) received += operation.bytes;
   }
   file.print("{},{},", sent.count(), received.count());
   const trace::Operation* const first = leading_operation(calls.call());

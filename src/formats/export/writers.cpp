@@ -1,5 +1,7 @@
 #include "formats/export/writers.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <optional>
 
@@ -39,8 +41,8 @@ Write* find_writer(const std::filesystem::path& path, const std::string& format)
     names.push_back(known.name);
   }
   if (!format.empty()) throw InputError("unknown output format \"{}\"; {}", format, suggest(format, names));
-  throw InputError("{}: its extension names no format; add --to, and {}", path.string(),
-                   suggest(std::string(40, '?'), names));
+  throw InputError("{}: its extension names no format; add --to, and choose from {}", path.string(),
+                   fmt::join(names, ", "));
 }
 
 Duration RankCalls::keep_to_program() {

@@ -50,6 +50,12 @@ Duration origin_of(trace::Source& source);
 // What a call's first operation did, where a format has one row for the call. Null if it did nothing.
 const trace::Operation* leading_operation(const trace::Call& call);
 
+// Whether a receive ends with this operation: a blocking one, or the completion of another.
+inline bool ends_receive(const trace::Operation& operation) {
+  return operation.has(trace::Flag::received) ||
+         (operation.action == trace::Action::receive && operation.request == trace::no_request);
+}
+
 inline bool is_share(const trace::Operation& operation) {
   return operation.action == trace::Action::share_in || operation.action == trace::Action::share_out;
 }

@@ -91,12 +91,9 @@ class PerfettoWriter {
     }
     file_.print("}}}}");
     for (const trace::Operation& operation : call.operations) {
-      const bool receives =
-          operation.has(trace::Flag::received) ||
-          (operation.action == trace::Action::receive && operation.request == trace::no_request);
       if (operation.has(trace::Flag::linked)) {
         write_arrow(operation, calls.rank(), std::max(call.start, operation.sent.start));
-      } else if (receives) {
+      } else if (ends_receive(operation)) {
         calls.note("a receive's send is not known, so it has no arrow; a simulated trace has them all");
       }
     }

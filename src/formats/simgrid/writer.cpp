@@ -1,5 +1,7 @@
 // A list of files and a folder of them, one a rank, as smpirun -trace-ti leaves them. Sizes count in
 // SimGrid's datatype 6, the byte.
+#include <numeric>
+
 #include "formats/export/plain_steps.hpp"
 #include "formats/export/staged_folder.hpp"
 #include "formats/export/text_file.hpp"
@@ -15,9 +17,7 @@ std::string listed_sizes(std::span<const Bytes> sizes) {
 }
 
 std::uint64_t sum_of(std::span<const Bytes> sizes) {
-  Bytes sum;
-  for (const Bytes size : sizes) sum += size;
-  return sum.count();
+  return std::accumulate(sizes.begin(), sizes.end(), Bytes{}).count();
 }
 
 std::string collective_action(const collectives::Invocation& call) {

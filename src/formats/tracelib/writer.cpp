@@ -81,10 +81,8 @@ class TracelibWriter {
   void add_communication(const RankCalls& calls, const trace::Operation& operation) {
     using trace::Action;
     const bool blocks = operation.request == trace::no_request;
-    const bool receives =
-        operation.has(trace::Flag::received) || (operation.action == Action::receive && blocks);
     const auto* verb = std::ranges::find_if(tracelib::verbs, [&](const tracelib::Verb& known) {
-      return known.action == (receives ? Action::receive : operation.action) &&
+      return known.action == (ends_receive(operation) ? Action::receive : operation.action) &&
              known.collective == operation.collective;
     });
     if (verb == tracelib::verbs.end() || (operation.action == Action::receive && !blocks)) return;

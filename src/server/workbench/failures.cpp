@@ -49,8 +49,7 @@ constexpr const char* gave_up =
 const std::vector<Symptom> run_symptoms{
     {R"(error while loading shared libraries: ([^:]+))",
      "The program needs $1, which is not found. Link it with -Wl,-rpath,FOLDER, or set LD_LIBRARY_PATH "
-     "before "
-     "you start foresim view."},
+     "before you start foresim view."},
     {R"(rank (\d+) with PID .* exited on signal (11|7) )",
      "Rank $1 crashed, by using memory that is not its own. Compile with -fsanitize=address to find the "
      "line."},
