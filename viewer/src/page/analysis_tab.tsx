@@ -38,7 +38,7 @@ export function AnalysisTab({
       {findings && <FindingsView findings={findings} />}
       {findings && (
         <p class="faint">
-          <code>foresim analyze</code> also simulates what would help, and can look at one region or time.
+          <code>foresim analyze</code> can also look at one region or time, or try another platform.
         </p>
       )}
       {failure !== null && <p role="alert">This run cannot be analysed: {failure}.</p>}
