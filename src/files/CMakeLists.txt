@@ -1,1 +1,1 @@
-foresim_library(files USES errors)
+foresim_library(files USES errors LINKS absl::strings)

@@ -17,10 +17,6 @@ using trace::Slot;
 
 namespace {
 
-bool is_share(const Operation& operation) {
-  return operation.action == Action::share_in || operation.action == Action::share_out;
-}
-
 // Whether a call that waits for this does so in MPI, which then reads whatever arrives.
 bool polls(const Operation& operation) { return !operation.on_file() || operation.has(Flag::collective_io); }
 
@@ -227,7 +223,7 @@ void Replay::start_operation(Rank rank, std::uint32_t place) {
     return;
   }
   state.has_candidates = state.has_candidates || action == Action::candidate;
-  if (action == Action::candidate || is_share(operation) || action >= Action::enter) return;
+  if (action == Action::candidate || operation.is_share() || action >= Action::enter) return;
   if (operation.bytes > trace::max_bytes) {
     throw InputError("rank {}, call {}: {} is past the limit of 1 PiB", rank, state.index,
                      trace::describe(operation, definitions_));
@@ -243,8 +239,8 @@ void Replay::start_operation(Rank rank, std::uint32_t place) {
     start_message(rank, operation, ticket);
   } else if (action == Action::collective) {
     const auto rest = operations.subspan(place + 1);
-    machine_.collectives.start(rank, operation, {rest.begin(), std::ranges::find_if_not(rest, is_share)},
-                               ticket);
+    machine_.collectives.start(rank, operation,
+                               {rest.begin(), std::ranges::find_if_not(rest, &Operation::is_share)}, ticket);
   } else if (transfers) {
     machine_.one_sided.transfer(rank, operation, ticket.done);
   } else if (!operation.on_file()) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "files/csv.hpp"
 #include "sweep/store.hpp"
 
 namespace foresim::sweep {
@@ -48,13 +49,6 @@ std::vector<std::string> collate(const Results& results, RemarksOf remarks_of) {
     lines.push_back(everywhere ? text : fmt::format("{}{}: {}", results.grid.describe(first), more, text));
   }
   return lines;
-}
-
-// A spreadsheet would run text that starts like a formula.
-std::string csv_cell(std::string text) {
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(text.begin(), '\'');
-  if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
-  return '"' + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
 }
 
 nlohmann::ordered_json point_as_json(const Results& results, std::size_t point) {

@@ -144,6 +144,7 @@ struct Operation {
 
   bool has(std::uint16_t flag) const { return (flags & flag) != 0; }
   bool on_file() const { return action >= Action::open && action <= Action::sync; }
+  bool is_share() const { return action == Action::share_in || action == Action::share_out; }
   bool operator==(const Operation&) const = default;
 
   // Says where the message that this operation received came from.

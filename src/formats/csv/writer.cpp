@@ -1,19 +1,11 @@
 // A row a call, as RFC 4180 has it.
+#include "files/csv.hpp"
 #include "formats/export/text_file.hpp"
 #include "formats/export/writers.hpp"
 #include "trace/names.hpp"
 
 namespace foresim::formats {
 namespace {
-
-// A spreadsheet runs a cell that begins like a formula, even in quotes, unless an apostrophe comes first.
-std::string cell(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(' ');
-  const bool is_formula = first != std::string_view::npos && text.find_first_of("=+-@\t\r\n") == first;
-  std::string kept = is_formula ? "'" : "";
-  for (const char letter : text) kept.append(letter == '"' ? 2 : 1, letter);
-  return text.find_first_of(",;\"\t\r\n") == std::string_view::npos ? kept : '"' + kept + '"';
-}
 
 void write_operation_cells(TextFile& file, const RankCalls& calls, const trace::Definitions& definitions) {
   using trace::Action;
@@ -30,7 +22,7 @@ void write_operation_cells(TextFile& file, const RankCalls& calls, const trace::
   if (calls.call().operations.size() > 1)
     calls.note("a call has several operations, and its row gives the peer, tag and bytes of the first");
   if (first->on_file())
-    return file.print(",,,{},{},{},", first->bytes.count(), cell(definitions.files[first->file]),
+    return file.print(",,,{},{},{},", first->bytes.count(), csv_cell(definitions.files[first->file]),
                       first->offset.count());
   file.print("{},{},{},{},,,", first->peer < 0 ? "" : std::to_string(first->peer),
              first->action > Action::complete || first->tag < 0 ? "" : std::to_string(first->tag),
@@ -42,7 +34,7 @@ void write_operation_cells(TextFile& file, const RankCalls& calls, const trace::
 void write_csv(trace::Source& source, const std::filesystem::path& path, Notes& notes) {
   const trace::Definitions& definitions = source.definitions();
   std::vector<std::string> sites{""};
-  for (const trace::Site& site : definitions.sites) sites.push_back(cell(trace::describe(site)));
+  for (const trace::Site& site : definitions.sites) sites.push_back(csv_cell(trace::describe(site)));
   TextFile file(path);
   file.print(
       "rank,thread,function,kind,count,start_s,duration_s,waited_s,work_s,sent_bytes,received_bytes,"
@@ -51,7 +43,7 @@ void write_csv(trace::Source& source, const std::filesystem::path& path, Notes& 
     for (RankCalls calls(source, rank, notes); const trace::Call* call = calls.next();) {
       const trace::Function& function = definitions.functions[call->function];
       const bool marks = function.kind == trace::Kind::region && !call->operations.empty();
-      file.print("{},{},{},{},{},{},{},{},{},", rank, call->thread, cell(function.name),
+      file.print("{},{},{},{},{},{},{},{},{},", rank, call->thread, csv_cell(function.name),
                  marks ? name_of(call->operations.front().action) : name_of(function.kind), call->count,
                  decimal(call->start), decimal(call->duration), decimal(call->waited), decimal(call->work));
       write_operation_cells(file, calls, definitions);

@@ -134,7 +134,8 @@ std::int32_t PlainSteps::tag_for(trace::CommunicatorId communicator, std::int32_
 }
 
 void PlainSteps::start_collective(std::span<const trace::Operation> operations) {
-  operations = {operations.begin(), std::find_if_not(operations.begin() + 1, operations.end(), is_share)};
+  operations = {operations.begin(),
+                std::ranges::find_if_not(operations.subspan(1), &trace::Operation::is_share)};
   if (operations.front().request != trace::no_request) {
     note("a non-blocking collective blocks, where it was waited for");
     deferred_.emplace_back(operations.begin(), operations.end());

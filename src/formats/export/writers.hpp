@@ -56,8 +56,4 @@ inline bool ends_receive(const trace::Operation& operation) {
          (operation.action == trace::Action::receive && operation.request == trace::no_request);
 }
 
-inline bool is_share(const trace::Operation& operation) {
-  return operation.action == trace::Action::share_in || operation.action == trace::Action::share_out;
-}
-
 }  // namespace foresim::formats

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace foresim {
+
+// Users' text as a cell of RFC 4180 that a spreadsheet keeps as text.
+std::string csv_cell(std::string_view text);
+
+}  // namespace foresim
