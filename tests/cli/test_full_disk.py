@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pytest
 
-EARLIER = (
-    "old.fsim old.html old.toml old.csv old.otf2 out/report.html out/recorded.fsim out/results.csv".split()
-)
+EARLIER = "old.fsim old.html old.toml old.csv out/report.html out/recorded.fsim out/results.csv".split()
 
 
 class Disk:
@@ -21,6 +19,7 @@ class Disk:
         (self.folder / "out").mkdir()
         for name in EARLIER:
             (self.folder / name).write_text("earlier")
+        self.run("convert ../small.fsim old.otf2").check_returncode()  # only an export is ever replaced
 
     def leave_free(self, size):
         space = os.statvfs(self.folder)
