@@ -112,6 +112,11 @@ class Doctor {
     return fmt::format("{}, after {}", work_leading_to(site), describe(sites_[spot.previous]));
   }
 
+  void say_where_they_wait(std::string_view who, Diagnosis& diagnosis) const {
+    if (!diagnosis.waiting_in) return;
+    diagnosis.text += fmt::format(" The {} wait mostly in {}.", who, describe(sites_[*diagnosis.waiting_in]));
+  }
+
   void examine_work_and_io() {
     const Rank slowest = static_cast<Rank>(
         greatest(analysis_.ranks, 1, [](const RankTime& rank) { return busy_in(rank.split); })[0]);
@@ -161,9 +166,7 @@ class Doctor {
         slow.size() == 1 ? "it" : fmt::format("rank {}", spot.rank),
         own.sleep > own.compute ? "sleeps or computes" : "computes", to_text(most_busy_), to_text(others),
         work_at(spot));
-    if (diagnosis.waiting_in)
-      diagnosis.text +=
-          fmt::format(" The others wait mostly in {}.", describe(sites_[*diagnosis.waiting_in]));
+    say_where_they_wait("others", diagnosis);
     found_.push_back(diagnosis);
   }
 
@@ -201,9 +204,7 @@ class Doctor {
         of_all > 0.995 ? "all" : percent(of_all) + " of", cost(loss), to_text(most),
         with_formatting ? fmt::format(" and {} of work leading up to them", to_text(formatting->busy)) : "",
         describe(sites_[spot.site]));
-    if (diagnosis.waiting_in)
-      diagnosis.text +=
-          fmt::format(" The others wait mostly in {}.", describe(sites_[*diagnosis.waiting_in]));
+    say_where_they_wait("others", diagnosis);
     found_.push_back(diagnosis);
     return with_formatting;
   }
@@ -239,8 +240,7 @@ class Doctor {
           "varies most {}.",
           cost(loss), work_at(spot));
     }
-    if (diagnosis.waiting_in)
-      diagnosis.text += fmt::format(" The ranks wait mostly in {}.", describe(sites_[*diagnosis.waiting_in]));
+    say_where_they_wait("ranks", diagnosis);
     found_.push_back(diagnosis);
   }
 

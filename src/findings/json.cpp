@@ -73,6 +73,10 @@ json block_as_json(const HeatMap& map) {
 
 }  // namespace
 
+std::string to_page_text(const json& value) {
+  return absl::StrReplaceAll(value.dump(-1, ' ', true, json::error_handler_t::replace), {{"<", "\\u003c"}});
+}
+
 std::string to_json_text(const Findings& findings) {
   json sections = json::array();
   for (const Section& section : findings.sections) {
@@ -81,8 +85,7 @@ std::string to_json_text(const Findings& findings) {
       blocks.push_back(std::visit([](const auto& each) { return block_as_json(each); }, block));
     sections.push_back({{"title", section.title}, {"blocks", std::move(blocks)}});
   }
-  const json whole{{"title", findings.title}, {"sections", std::move(sections)}};
-  return absl::StrReplaceAll(whole.dump(-1, ' ', true, json::error_handler_t::replace), {{"<", "\\u003c"}});
+  return to_page_text({{"title", findings.title}, {"sections", std::move(sections)}});
 }
 
 }  // namespace foresim::findings

@@ -2,6 +2,7 @@
 // the viewer: a command's --json has keys of its own.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "findings/findings.hpp"
@@ -10,6 +11,8 @@ namespace foresim::findings {
 
 // One line of ASCII with no "<" in it, so it can also stand in a script element. Bytes that are not UTF-8
 // become U+FFFD, and numbers that are not finite become null.
-std::string to_json_text(const Findings& findings);
+std::string to_page_text(const nlohmann::json& value);
+
+std::string to_json_text(const Findings& findings);  // likewise
 
 }  // namespace foresim::findings

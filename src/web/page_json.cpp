@@ -1,24 +1,21 @@
 #include "web/page_json.hpp"
 
-#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
+#include "findings/json.hpp"
 #include "trace/names.hpp"
 #include "web/network_picture.hpp"
 
 namespace foresim::web {
 namespace {
 
+using findings::to_page_text;
 using nlohmann::json;
 
 constexpr std::size_t listed_operations = 8;
 constexpr std::size_t listed_uses = 50;
-
-std::string to_page_text(const json& value) {
-  return absl::StrReplaceAll(value.dump(-1, ' ', true, json::error_handler_t::replace), {{"<", "\\u003c"}});
-}
 
 template <typename Items, typename Convert>
 json list_of(const Items& items, Convert convert) {
