@@ -1,5 +1,5 @@
-// Sums N numbers, the first terms of 1/1² + 1/2² + ..., which tends to π²/6. Each rank sums its share, and the
-// partial sums then reach rank 0 by halving.
+// Sums N numbers, the first terms of 1/1² + 1/2² + ..., which tends to π²/6. Each rank sums its share, and
+// the partial sums then reach rank 0 by halving.
 //
 //   mpirun -np 16 sum N
 #include <mpi.h>

@@ -194,8 +194,8 @@ void fit_tcp(const Measurements& measured, const Series& times, const Wire& wire
   fit_connections(measured, file);
 }
 
-// Interruptions are timed while the link is the limit, and a busy kernel serves more with each. It cannot need
-// longer for its bytes than the two-way exchanges took, in which it handled every byte twice.
+// Interruptions are timed while the link is the limit, and a busy kernel serves more with each. It cannot
+// need longer for its bytes than the two-way exchanges took, in which it handled every byte twice.
 void fit_cpu_per_byte(const Measurements& measured, PlatformFile& file) {
   const auto [streamed, cpu_time] = measured.last("network.stream_cpu_time");
   const double taken = cpu_time / (2 * streamed);

@@ -108,7 +108,8 @@ class Charts {
   explicit Charts(const Results& results)
       : results_(results), grid_(results.grid), axes_(grid_.varying_axes()) {
     // The keys come before traces and platforms, in the order in which the user named them.
-    std::ranges::stable_partition(axes_, [](std::size_t axis) { return axis >= Grid::first_key_axis; });
+    std::stable_partition(axes_.begin(), axes_.end(),
+                          [](std::size_t axis) { return axis >= Grid::first_key_axis; });
   }
 
   std::optional<findings::Section> lines() const {

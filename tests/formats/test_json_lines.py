@@ -75,6 +75,8 @@ def test_a_malformed_line_is_refused_with_its_number(write, refusal, line, cause
 
 @pytest.mark.parametrize("roots", [(0, 1), (1, 0), (1, 1)])
 def test_roots_that_differ_are_named(foresim, write, roots):
-    lines = [f'{{"rank": {rank}, "function": "MPI_Bcast", "root": {root}}}' for rank, root in enumerate(roots)]
+    lines = [
+        f'{{"rank": {rank}, "function": "MPI_Bcast", "root": {root}}}' for rank, root in enumerate(roots)
+    ]
     warnings = foresim.json("info", write("w.jsonl", "\n".join(lines)))["warnings"]
     assert any("different roots" in warning for warning in warnings) == (roots[0] != roots[1])

@@ -38,6 +38,14 @@ inline Prediction predict(Program& program, const std::string& platform_text,
   return predict(program.trace(), platform_text, options);
 }
 
+// From the first rank to the last.
+inline Program one_transfer(Bytes bytes, Rank ranks = 2) {
+  Program program(ranks);
+  program[0].call({send(ranks - 1, bytes)});
+  program[ranks - 1].call({receive(0)});
+  return program;
+}
+
 // Equal but for the rounding of a few times to picoseconds.
 inline auto about(double milliseconds) { return testing::DoubleNear(milliseconds, 1e-8); }
 

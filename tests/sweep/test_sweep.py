@@ -13,8 +13,15 @@ from pathlib import Path
 
 import pytest
 
-GRID = ["halo.fsim", "-p", "ethernet-1g", "--vary", "network.bandwidth=100Mbit/s,1Gbit/s,10Gbit/s",
-        "--vary", "nodes.cores=1,4"]
+GRID = [
+    "halo.fsim",
+    "-p",
+    "ethernet-1g",
+    "--vary",
+    "network.bandwidth=100Mbit/s,1Gbit/s,10Gbit/s",
+    "--vary",
+    "nodes.cores=1,4",
+]
 # Points that take long enough to be interrupted.
 SLOW = ["slow.fsim", "-p", "ethernet-1g", "--vary", "seed=1..12"]
 
@@ -62,15 +69,33 @@ def test_each_point_equals_its_own_simulation(foresim):
     foresim.run("generate", "alltoall", "--ranks", 8, "-o", "alltoall.fsim")
     (foresim.folder / "lab.toml").write_text('[network]\nbandwidth = "1GB/s"\nlatency = "3us"\n')
     points = foresim.json(
-        "sweep", "halo.fsim", "alltoall.fsim", "-p", "ethernet-1g", "-p", "lab.toml", "--set", "nodes.cores=4",
-        "--vary", "placement.policy=block,cyclic", "--vary", "model=flow,latency",
+        "sweep",
+        "halo.fsim",
+        "alltoall.fsim",
+        "-p",
+        "ethernet-1g",
+        "-p",
+        "lab.toml",
+        "--set",
+        "nodes.cores=4",
+        "--vary",
+        "placement.policy=block,cyclic",
+        "--vary",
+        "model=flow,latency",
     )["points"]
     assert len({json.dumps([p["trace"], p["platform"], p["settings"]]) for p in points}) == 16
     for point in points:
         alone = foresim.json(
-            "simulate", point["trace"] + ".fsim", "-p", point["platform"].replace("lab", "lab.toml"),
-            "--set", "nodes.cores=4", "--set", f"placement.policy={point['settings']['placement.policy']}",
-            "--model", point["settings"]["model"],
+            "simulate",
+            point["trace"] + ".fsim",
+            "-p",
+            point["platform"].replace("lab", "lab.toml"),
+            "--set",
+            "nodes.cores=4",
+            "--set",
+            f"placement.policy={point['settings']['placement.policy']}",
+            "--model",
+            point["settings"]["model"],
         )
         for key in ["ranks", "runtime_s", "compute_s", "communication_s", "wait_s", "io_s", "warnings"]:
             assert point[key] == alone[key]
@@ -110,40 +135,50 @@ def test_a_key_that_changes_nothing_is_named(foresim):
 def test_names_stay_text_in_a_spreadsheet(foresim):
     (foresim.folder / "halo.fsim").rename(foresim.folder / '=1+1,"x".fsim')
     output = foresim.run("sweep", '=1+1,"x".fsim', "-p", "ideal", "--csv").stdout
-    assert next(csv.DictReader(io.StringIO(output)))["trace"] == "'=1+1,\"x\""
+    assert next(csv.DictReader(io.StringIO(output)))["trace"] == '\'=1+1,"x"'
 
 
-@pytest.mark.parametrize("typed, values", [
-    (" nodes.cores = 1, 2 ,2,", ["1", "2"]),
-    ("seed=1..3,7", ["1", "2", "3", "7"]),
-    ("network.dims=[4, 4],2x8", ["[4, 4]", "2x8"]),
-    ("placement=Block,cyclic", ["Block", "cyclic"]),
-])
+@pytest.mark.parametrize(
+    "typed, values",
+    [
+        (" nodes.cores = 1, 2 ,2,", ["1", "2"]),
+        ("seed=1..3,7", ["1", "2", "3", "7"]),
+        ("network.dims=[4, 4],2x8", ["[4, 4]", "2x8"]),
+        ("placement=Block,cyclic", ["Block", "cyclic"]),
+    ],
+)
 def test_values_as_people_type_them(foresim, typed, values):
-    result = foresim.json("sweep", "halo.fsim", "-p", "ideal", "--set", "network.topology=torus", "--vary", typed)
+    result = foresim.json(
+        "sweep", "halo.fsim", "-p", "ideal", "--set", "network.topology=torus", "--vary", typed
+    )
     assert result["axes"][2]["values"] == values
 
 
-@pytest.mark.parametrize("arguments, message", [
-    (["--vary", "network.bandwith=1Gbit/s,2Gbit/s"], '--vary network.bandwith=1Gbit/s: unknown key'),
-    (["--vary", "network.bandwidth"], "KEY=V1,V2"),
-    (["--vary", "nodes.cores=1;2"], "commas"),
-    (["--vary", "network.dims=[4,4"], "no partner"),
-    (["--vary", "network.latency=1us..5us"], "whole numbers"),
-    (["--vary", "seed=1", "--vary", "seed=2"], "varied twice"),
-    (["--vary", "seed=1..4000000000"], "100000 points at most"),
-    (["--vary", "seed=1..1000", "--vary", "nodes.cores=1..101"], "101000 points"),
-    (["--jobs", "0"], "--jobs"),
-    (["--share", "0/2"], "from 1 to N"),
-    (["-o", "table.csv"], "name a folder"),
-])
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (["--vary", "network.bandwith=1Gbit/s,2Gbit/s"], "--vary network.bandwith=1Gbit/s: unknown key"),
+        (["--vary", "network.bandwidth"], "KEY=V1,V2"),
+        (["--vary", "nodes.cores=1;2"], "commas"),
+        (["--vary", "network.dims=[4,4"], "no partner"),
+        (["--vary", "network.latency=1us..5us"], "whole numbers"),
+        (["--vary", "seed=1", "--vary", "seed=2"], "varied twice"),
+        (["--vary", "seed=1..4000000000"], "100000 points at most"),
+        (["--vary", "seed=1..1000", "--vary", "nodes.cores=1..101"], "101000 points"),
+        (["--jobs", "0"], "--jobs"),
+        (["--share", "0/2"], "from 1 to N"),
+        (["-o", "table.csv"], "name a folder"),
+    ],
+)
 def test_wrong_calls_are_refused_before_any_work(foresim, arguments, message):
     assert message in foresim.run("sweep", "halo.fsim", "-p", "ideal", *arguments, status=2).stderr
     assert os.listdir(foresim.folder) == ["halo.fsim"]
 
 
 def test_failed_points_leave_the_others(foresim):
-    done = foresim.run("sweep", "halo.fsim", "-p", "ethernet-1g", "--vary", "nodes.count=2,16,many", "--json", status=1)
+    done = foresim.run(
+        "sweep", "halo.fsim", "-p", "ethernet-1g", "--vary", "nodes.count=2,16,many", "--json", status=1
+    )
     small, fitting, wrong = json.loads(done.stdout)["points"]
     assert fitting["runtime_s"] > 0 and "error" not in fitting
     assert small["runtime_s"] is None and "16 ranks" in small["error"] and "many" in wrong["error"]
@@ -152,7 +187,9 @@ def test_failed_points_leave_the_others(foresim):
 
 def test_a_killed_point_fails_alone_and_is_tried_again(foresim, slow):
     process = start(foresim, *SLOW, "--json", "-j", "2")
-    os.kill(int(wait_until(lambda: len(workers_of(process)) == 2 and workers_of(process))[-1]), signal.SIGKILL)
+    os.kill(
+        int(wait_until(lambda: len(workers_of(process)) == 2 and workers_of(process))[-1]), signal.SIGKILL
+    )
     output, errors = process.communicate()
     assert process.returncode == 1 and json.loads(output)["failed"] == 1 and "killed" in errors
     assert simulated(foresim.run("sweep", *SLOW)) == 1
@@ -215,8 +252,13 @@ def test_progress_is_shown_on_a_terminal_only(foresim, slow):
 def test_a_real_job_shares_the_points_and_equals_the_local_sweep(foresim, slow, launcher):
     grid = [*SLOW, "--vary", "nodes.count=2,256", "--json"]
     local = foresim.run("sweep", *grid, "-o", "local", status=1)
-    job = subprocess.run([launcher, "-np", "3", foresim.program, "sweep", *grid], cwd=foresim.folder,
-                         capture_output=True, text=True, timeout=180)
+    job = subprocess.run(
+        [launcher, "-np", "3", foresim.program, "sweep", *grid],
+        cwd=foresim.folder,
+        capture_output=True,
+        text=True,
+        timeout=180,
+    )
     assert job.returncode == 1 and job.stdout == local.stdout
     assert "first of 3 ranks" in job.stderr and simulated(job) < 24
 
@@ -227,7 +269,9 @@ def test_srun_tasks_take_a_share_each(foresim):
         assert done.stdout == ""
     assert len(stored(foresim)) == 4
     first = foresim.run("sweep", *GRID, "--csv", env=environment(SLURM_PROCID=0, SLURM_STEP_NUM_TASKS=3))
-    assert simulated(first) == 2 and first.stdout == foresim.run("sweep", *GRID, "--csv", "-o", "local").stdout
+    assert (
+        simulated(first) == 2 and first.stdout == foresim.run("sweep", *GRID, "--csv", "-o", "local").stdout
+    )
 
 
 def test_the_ranks_of_a_task_divide_its_share(foresim):
@@ -242,8 +286,12 @@ def test_a_first_task_with_no_others_does_everything(foresim, count):
 
 
 def test_the_last_task_of_a_job_array_writes_the_results(foresim):
-    array = {"SLURM_ARRAY_TASK_MIN": 5, "SLURM_ARRAY_TASK_MAX": 9, "SLURM_ARRAY_TASK_STEP": 2,
-             "SLURM_ARRAY_TASK_COUNT": 3}
+    array = {
+        "SLURM_ARRAY_TASK_MIN": 5,
+        "SLURM_ARRAY_TASK_MAX": 9,
+        "SLURM_ARRAY_TASK_STEP": 2,
+        "SLURM_ARRAY_TASK_COUNT": 3,
+    }
     results = foresim.folder / "foresim-sweep" / "results.json"
     for task in [9, 5, 7]:
         assert not results.exists()

@@ -59,7 +59,7 @@ class RouteCensus {
 
 double lone_latency(const Fabric& fabric, std::span<const ChannelId> route, std::uint32_t flits) {
   const double body = flits - 1;
-  double head = static_cast<double>(fabric.head_cycles() * (route.size() - 1));
+  auto head = static_cast<double>(fabric.head_cycles() * (route.size() - 1));
   double slowest = 0;
   double periods = 0;
   double round_trip = 0;

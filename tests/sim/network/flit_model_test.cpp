@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "support/prediction.hpp"
 #include "support/refusal.hpp"
 
@@ -7,38 +9,32 @@ namespace {
 // A cycle is 64 B / (1 GB/s) = 64 ns, and a link's latency 10 of them.
 const std::string gigabyte_links = "[network]\nbandwidth = '1GB/s'\nlatency = '640ns'\n";
 
-Program lone_message(Rank ranks, Bytes bytes) {
-  Program program(ranks);
-  program[0].call({send(ranks - 1, bytes)});
-  program[ranks - 1].call({receive(0)});
-  return program;
-}
-
 double flit_over_flow(Program& program, const std::string& platform) {
   return predict(program, platform, {"flit"}).runtime_ms() /
          predict(program, platform, {"flow"}).runtime_ms();
 }
 
 TEST(FlitModel, AMessageTakesItsFlitsAndOneMoreForEachFurtherLink) {
-  Program program = lone_message(2, Bytes{6400});
+  Program program = one_transfer(Bytes{6400});
   const auto run = predict(program, gigabyte_links, {"flit"});
   EXPECT_EQ(run.summary.runtime, (100 + 1 + 2 * 10) * 64ns);
   EXPECT_EQ(run.call(0, 0).end(), 100 * 64ns);
 }
 
 TEST(FlitModel, AnEmptyMessageIsOneFlit) {
-  Program program = lone_message(2, Bytes{});
+  Program program = one_transfer(Bytes{});
   EXPECT_EQ(predict(program, gigabyte_links, {"flit"}).summary.runtime, (1 + 1 + 2 * 10) * 64ns);
 }
 
 TEST(FlitModel, AgreesWithFlowOnALargeMessageOverAnIdleNetwork) {
-  Program program = lone_message(16, 1_MB);
+  Program program = one_transfer(1_MB, 16);
   for (const std::string shape :
        {"'star'", "'ring'", "'mesh'", "'torus'", "'hypercube'", "'fat-tree'", "'dragonfly'",
         "'racks'\nswitch_bandwidth = '300MB/s'",
         "'racks'\nswitch_bandwidth = '4GB/s'\nswitch_latency = '20us'", "'star'\ncpu_per_byte = '2ns'"}) {
     for (const std::string mode : {"wormhole", "cut-through", "store-and-forward"}) {
-      const std::string platform = gigabyte_links + "switching = '" + mode + "'\ntopology = " + shape;
+      const std::string platform =
+          fmt::format("{}switching = '{}'\ntopology = {}", gigabyte_links, mode, shape);
       EXPECT_NEAR(flit_over_flow(program, platform), 1, 0.02) << platform;
     }
   }
@@ -55,7 +51,7 @@ TEST(FlitModel, ANodeOfATorusUsesAllItsLinksUnlessGivenOnePort) {
 
 TEST(FlitModel, BuffersShorterThanTheRoundTripThrottleALink) {
   // 11 flits in each round trip of 2 x (1 + 10) cycles.
-  Program program = lone_message(2, 1_MB);
+  Program program = one_transfer(1_MB);
   const std::string routers = "switching = 'wormhole'\n[routers]\nbuffer_flits = 11\nvirtual_channels = 1";
   EXPECT_NEAR(flit_over_flow(program, gigabyte_links + routers), 2, 0.01);
 }
@@ -98,12 +94,12 @@ TEST(FlitModel, AdaptiveRoutesShowInTheLinksLoads) {
 }
 
 TEST(FlitModel, WithoutBandwidthOnlyLatencyIsLeft) {
-  Program program = lone_message(2, 1_MB);
+  Program program = one_transfer(1_MB);
   EXPECT_EQ(predict(program, "[network]\nlatency = '1ms'", {"flit"}).summary.runtime, 2ms);
 }
 
 TEST(FlitModel, RoutersThatCannotWorkAreRefused) {
-  Program program = lone_message(16, 1_MB);
+  Program program = one_transfer(1_MB, 16);
   const std::string torus = gigabyte_links + "topology = 'torus'\n[routers]\nvirtual_channels = 1";
   EXPECT_THAT(refusal([&] { predict(program, torus, {"flit"}); }), testing::HasSubstr("can deadlock"));
 }

@@ -4,13 +4,6 @@
 namespace foresim::test {
 namespace {
 
-Program one_transfer(Bytes bytes) {
-  Program program(2);
-  program[0].call({send(1, bytes)});
-  program[1].call({receive(0)});
-  return program;
-}
-
 Program two_to_one(Bytes first, Bytes second) {
   Program program(3);
   program[0].call({send(2, first)});

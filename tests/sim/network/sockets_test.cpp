@@ -16,13 +16,6 @@ std::string fifo(const std::string& network_keys = "", const std::string& mpi_ke
          "\n[mpi]\ntransport = 'tcp'\n" + mpi_keys;
 }
 
-Program one_transfer(Bytes bytes) {
-  Program program(2);
-  program[0].call({send(1, bytes)});
-  program[1].call({receive(0)});
-  return program;
-}
-
 Program one_to_two(Bytes bytes) {
   Program program(3);
   program[0].call({send(1, bytes)}).call({send(2, bytes)});
