@@ -41,19 +41,29 @@ void fit_nodes(const Measurements& measured, PlatformFile& file) {
   }
 }
 
-// With more ranks than cores, a barrier takes longer than its messages explain, in proportion to this key.
+// With more ranks than cores, a barrier takes longer than its messages explain. The key is searched for,
+// since the barrier hardly feels it until the cores are slower than the links.
 void fit_switch_time(const Measurements& measured, PlatformFile& file) {
-  constexpr double trial = 1e-6;
-  const auto [ranks, seconds] = measured.last("barrier");
-  PlatformFile tried = file;
-  tried.set_seconds("nodes.switch_time", trial, "");
-  const double without = rehearse(file.text(), measured, "barrier", ranks);
-  const double added = rehearse(tried.text(), measured, "barrier", ranks) - without;
-  // A barrier that the link's rate holds back hardly feels the key, and says nothing of it.
-  if (added > trial / 4 && seconds > without) {
-    file.set_seconds("nodes.switch_time", trial * (seconds - without) / added,
-                     "from the barrier of more ranks than cores");
+  constexpr double beyond_noise = 1.25;
+  constexpr int halvings = 12;
+  const auto barrier = measured.last("barrier");
+  const double seconds = barrier.second;
+  const auto simulated = [&](const std::vector<std::string>& overrides) {
+    return rehearse(file.text(), measured, "barrier", barrier.first, overrides);
+  };
+  const auto is_enough = [&](double time) {
+    return simulated({"nodes.switch_time=" + to_text(from_seconds(time))}) >= seconds;
+  };
+  const double on_the_links = simulated({"mpi.send_overhead=0", "mpi.receive_overhead=0",
+                                         "intranode.send_overhead=0", "intranode.receive_overhead=0"});
+  if (seconds < beyond_noise * on_the_links || is_enough(0) || !is_enough(seconds)) return;
+  double low = 0;
+  double high = seconds;
+  for (int step = 0; step < halvings; ++step) {
+    const double middle = (low + high) / 2;
+    (is_enough(middle) ? high : low) = middle;
   }
+  file.set_seconds("nodes.switch_time", high, "from the barrier of more ranks than cores");
 }
 
 void fit_storage(const Measurements& measured, PlatformFile& file) {

@@ -1,7 +1,5 @@
 #include "calibrate/rehearsal.hpp"
 
-#include <fmt/core.h>
-
 #include "platform/load.hpp"
 #include "sim/simulation.hpp"
 #include "trace/memory_trace.hpp"
@@ -33,10 +31,9 @@ class Rehearsal {
     end_step();
   }
 
-  double seconds_on(const std::string& platform_text, int ranks_a_node, bool with_spread) {
+  double seconds_on(const std::string& platform_text, std::vector<std::string> overrides, bool with_spread) {
     // The probe's connections were made before it timed these.
-    std::vector<std::string> overrides{"mpi.connect_time=0", "mpi.listen_interval=0"};
-    if (ranks_a_node > 0) overrides.push_back(fmt::format("nodes.cores={}", ranks_a_node));
+    overrides.insert(overrides.end(), {"mpi.connect_time=0", "mpi.listen_interval=0"});
     if (!with_spread) overrides.emplace_back("network.spread=0");
     const platform::Platform platform = platform::parse(platform_text, "calibration", overrides);
     return to_seconds(sim::Simulation(trace_, platform, {}).run(nullptr).runtime);
@@ -50,16 +47,16 @@ class Rehearsal {
 }  // namespace
 
 double rehearse(const std::string& platform_text, const Measurements& measured, const std::string& name,
-                double argument) {
+                double argument, std::vector<std::string> overrides) {
   // Enough that a rested link's first burst does not show.
   const int repeats = name == "barrier" ? std::max(2048 / static_cast<int>(argument), 8) : 1024;
   const bool remote = name.starts_with("network.");
-  const int ranks_a_node = remote ? 1 : 0;
+  if (remote) overrides.emplace_back("nodes.cores=1");
   const Bytes bytes{static_cast<std::uint64_t>(argument)};
   if (name == "barrier") {
     Rehearsal run(static_cast<Rank>(argument));
     for (int i = 0; i < repeats; ++i) run.barrier();
-    return run.seconds_on(platform_text, 0, true) / repeats;
+    return run.seconds_on(platform_text, overrides, true) / repeats;
   }
   if (name.ends_with(".round_trip")) {
     Rehearsal run(2);
@@ -67,7 +64,7 @@ double rehearse(const std::string& platform_text, const Measurements& measured, 
     run.end_step();
     run.message(1, 0, Bytes{});
     run.end_step();
-    return run.seconds_on(platform_text, ranks_a_node, false);
+    return run.seconds_on(platform_text, overrides, false);
   }
   if (name.ends_with(".exchange")) {
     Rehearsal run(2);
@@ -75,7 +72,7 @@ double rehearse(const std::string& platform_text, const Measurements& measured, 
       for (const Rank rank : {0, 1}) run.message(rank, 1 - rank, bytes);
       run.end_step();
     }
-    return run.seconds_on(platform_text, ranks_a_node, true) / repeats;
+    return run.seconds_on(platform_text, overrides, true) / repeats;
   }
   const Rank ranks = remote ? measured.hosts() : measured.ranks_on_first_host();
   Rehearsal run(ranks);
@@ -86,7 +83,7 @@ double rehearse(const std::string& platform_text, const Measurements& measured, 
   }
   run.end_step();
   run.barrier();
-  return run.seconds_on(platform_text, ranks_a_node, true);
+  return run.seconds_on(platform_text, overrides, true);
 }
 
 }  // namespace foresim::calibrate

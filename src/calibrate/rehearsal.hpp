@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "calibrate/measurements.hpp"
 
@@ -10,6 +11,6 @@ namespace foresim::calibrate {
 // In seconds. `name` and `argument` are those of a round trip, an exchange, a ring, many-to-one traffic, far
 // pairs or a barrier.
 double rehearse(const std::string& platform_text, const Measurements& measured, const std::string& name,
-                double argument);
+                double argument, std::vector<std::string> overrides = {});
 
 }  // namespace foresim::calibrate

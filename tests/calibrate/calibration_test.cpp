@@ -91,6 +91,36 @@ TEST(Calibration, TheKernelNeedsNoLongerForItsBytesThanAnExchangeTook) {
   EXPECT_EQ(platform_of(lines + "network.stream_cpu_time 2000000 0.020\n").network.cpu_per_byte, 2ns);
 }
 
+// Four hosts on two cores, whose messages take 8 us to send and 6 us to receive, over TCP at this rate.
+std::string crowded_hosts(double bits_a_second) {
+  const double seconds_a_byte = 8 / bits_a_second * 1538 / 1448;
+  std::ostringstream lines;
+  lines << "finished 0 1\nopen_mpi 0 1\nscore 0 0.5\ncores 0 2\none_kernel 0 1\ncomputing 1 1\n";
+  for (int host = 0; host < 4; ++host) lines << "host " << host << " " << host << "\n";
+  for (int size = 0; size <= 1 << 20; size = std::max(2 * size, 64)) {
+    lines << "network.round_trip " << size << " " << 28e-6 + std::max(size - 3000, 0) * seconds_a_byte
+          << "\n";
+  }
+  lines << "network.steady_round_trip 0 " << std::max(28e-6, 112 * 8 / bits_a_second) << "\n"
+        << "network.sending 0 8e-6\nnetwork.receiving 0 6e-6\nnetwork.eager_limit 0 65480\n"
+        << "network.exchange 0 14e-6\nnetwork.exchange 32768 " << 32768 * seconds_a_byte << "\n"
+        << "network.keeps_order 0 1\nnetwork.overlap 0 0\nnetwork.sending 1048576 0.05\n"
+        << "network.stream_cpu_time 1000000 0\n";
+  return lines.str();
+}
+
+TEST(Calibration, TheSwitchTimeGivesTheMeasuredBarrierHoweverNearTheLinksAreToHoldingItBack) {
+  for (int megabits = 44; megabits <= 60; megabits += 2) {
+    const Check barrier = calibrated(crowded_hosts(megabits * 1e6) + "barrier 4 80e-6\n").checks.back();
+    EXPECT_NEAR(barrier.simulated_s, 80e-6, 1e-6) << megabits << " Mbit/s";
+  }
+}
+
+TEST(Calibration, ABarrierThatTheLinksHoldBackGivesNoSwitchTime) {
+  // Rank 0's link carries three messages of 112 bytes each way: 269 us.
+  EXPECT_EQ(platform_of(crowded_hosts(10e6) + "barrier 4 300e-6\n").nodes.switch_time, 0us);
+}
+
 TEST(Calibration, SaysWhatItCouldNotMeasure) {
   using testing::HasSubstr;
   EXPECT_THAT(
