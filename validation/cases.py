@@ -1,4 +1,4 @@
-"""The cases that predictions are judged by. They were fixed before any error was measured."""
+"""The cases that predictions are judged by. Each was fixed before its error was measured."""
 
 from dataclasses import dataclass
 

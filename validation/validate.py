@@ -17,6 +17,7 @@ from cases import CASES, Case
 REAL_RUNS = 5
 RECORDINGS = 3
 SEEDS = 15
+PRESETS = {10: "ethernet-10m", 100: "ethernet-100m", 1000: "ethernet-1g"}  # by Mbit/s
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,11 @@ class Bench:
         prediction = self.foresim("simulate", recording, "--platform", platform, "--repeat", str(SEEDS))
         return Result(case, prediction=prediction, **json.loads(kept.read_text()))
 
+    def preset_error(self, result: Result) -> float:
+        preset = PRESETS[result.case.mbit]
+        prediction = self.foresim("simulate", self.recording(result.case), "--platform", preset)
+        return float(prediction["runtime_s"]) / result.truth - 1
+
     def shared_memory_row(self, case: Case) -> str:
         platform = self.calibrated("shared-memory", programs.on_shared_memory(2))
         recorded = self.foresim("info", self.recording(case))["runtime_s"]
@@ -127,6 +133,8 @@ def report(bench: Bench, cases: list[Case]) -> None:
     print(totals("Foresim", [result.error for result in results]))
     for group in dict.fromkeys(case.group for case in cases):
         print(totals(f"Foresim, {group}", [result.error for result in results if result.case.group == group]))
+    if on_presets := [result for result in results if result.case.mbit in PRESETS and not result.case.trunk]:
+        print(totals("Foresim, uncalibrated presets", [bench.preset_error(result) for result in on_presets]))
     if peer := [result.simgrid / result.truth - 1 for result in results if result.simgrid is not None]:
         print(totals("SimGrid", peer))
     inside = sum(result.in_range for result in results)
