@@ -89,20 +89,18 @@ void Replay::fetch(Rank rank) const {
 void Replay::advance(Rank rank) {
   RankState& state = ranks_[rank];
   const Call& call = state.call;
-  for (bool going = true; going;) {
-    switch (state.stage) {
-      case Stage::read: going = read_call(rank); break;
-      case Stage::compute: going = compute(rank, call.work, Stage::begin); break;
-      case Stage::begin: going = begin_call(rank); break;
-      case Stage::operate: going = operate(rank); break;
-      case Stage::linger:
-        going = pause(rank, state.keeps_recorded_time ? call.duration : Duration::zero(), Stage::pay);
-        break;
-      case Stage::pay: going = pay_overheads(rank); break;
-      case Stage::work_inside: going = compute(rank, call.inner_work, Stage::end); break;
-      case Stage::end: going = end_call(rank); break;
-      case Stage::ended: going = false; break;
-    }
+  // Stages mostly follow in order, which the processor predicts better than a switch.
+  const auto at = [&](Stage stage) { return state.stage == stage; };
+  while (!at(Stage::ended)) {
+    if (at(Stage::read) && !read_call(rank)) return;
+    if (at(Stage::compute) && !compute(rank, call.work, Stage::begin)) return;
+    if (at(Stage::begin)) begin_call(rank);
+    if (at(Stage::operate) && !operate(rank)) return;
+    if (at(Stage::linger) && !pause(rank, state.keeps_recorded_time ? call.duration : Duration{}, Stage::pay))
+      return;
+    if (at(Stage::pay) && !pay_overheads(rank)) return;
+    if (at(Stage::work_inside) && !compute(rank, call.inner_work, Stage::end)) return;
+    if (at(Stage::end)) end_call(rank);
   }
 }
 
@@ -174,7 +172,7 @@ bool Replay::compute(Rank rank, Duration work, Stage next) {
   return false;
 }
 
-bool Replay::begin_call(Rank rank) {
+void Replay::begin_call(Rank rank) {
   RankState& state = ranks_[rank];
   Call& call = state.call;
   call.start = engine_.now();
@@ -186,7 +184,6 @@ bool Replay::begin_call(Rank rank) {
   state.next_operation = 0;
   state.has_candidates = false;
   state.stage = Stage::operate;
-  return true;
 }
 
 bool Replay::operate(Rank rank) {
@@ -313,7 +310,7 @@ void Replay::check_forced_wait(RankState& state) {
   if (other_was_done) ++forced_waits_;
 }
 
-bool Replay::end_call(Rank rank) {
+void Replay::end_call(Rank rank) {
   RankState& state = ranks_[rank];
   Call& call = state.call;
   call.duration = engine_.now() - call.start;
@@ -333,7 +330,6 @@ bool Replay::end_call(Rank rank) {
   state.finalized = definitions_.kind_of(call) == Kind::finalize;
   ++state.index;
   state.stage = Stage::read;
-  return true;
 }
 
 std::vector<Rank> Replay::blocked_ranks() const {

@@ -65,14 +65,14 @@ class Replay {
   bool release_tests();
   void fetch(trace::Rank rank) const;
   void advance(trace::Rank rank);
-  // Each stage returns whether the rank goes straight on.
+  // A stage that may wait returns whether the rank goes straight on.
   bool read_call(trace::Rank rank);
   bool compute(trace::Rank rank, Duration work, Stage next);
-  bool begin_call(trace::Rank rank);
+  void begin_call(trace::Rank rank);
   bool operate(trace::Rank rank);
   bool pause(trace::Rank rank, Duration length, Stage next);
   bool pay_overheads(trace::Rank rank);
-  bool end_call(trace::Rank rank);
+  void end_call(trace::Rank rank);
 
   std::uint64_t count_setup_calls(trace::Rank rank, const trace::Call& first);
   void start_operation(trace::Rank rank, std::uint32_t place);

@@ -37,7 +37,8 @@ class Channels {
     if (place < destination.near_count) {
       Near& near = destination.near[place];
       const Slot partner = meet(near.queue, side, slot);
-      if (near.queue.first == no_slot) near = destination.near[--destination.near_count];
+      if (near.queue.first == no_slot && place < --destination.near_count)
+        near = destination.near[destination.near_count];
       return partner;
     }
     if (destination.far_count > 0 || place == destination.near.size()) [[unlikely]] {

@@ -83,9 +83,7 @@ class Tree final : public Shape {
   }
 
   void route(NodeId from, NodeId to, std::vector<LinkId>& links) const override {
-    auto level = levels_.begin();
-    for (; from / level->covered != to / level->covered; ++level) links.push_back(uplink(*level, from, to));
-    while (level != levels_.begin()) links.push_back(uplink(*--level, to, to) + 1);
+    climb(levels_.data(), from, to, links);
   }
 
  private:
@@ -105,10 +103,17 @@ class Tree final : public Shape {
     return std::ranges::find(levels_, nodes_, &Level::covered) - levels_.begin();
   }
 
-  // The link up from `level`, above the node `below`, that traffic for the node `to` takes.
-  static LinkId uplink(const Level& level, NodeId below, NodeId to) {
-    const std::uint32_t vertex = below / level.covered * level.width + to % level.width;
-    return 2 * (level.first_cable + vertex * level.parents + to / level.width % level.parents);
+  // Up from `level` and down to it again. The destination chooses the cable both ways.
+  static void climb(const Level* level, NodeId from, NodeId to, std::vector<LinkId>& links) {
+    const std::uint32_t source_subtree = from / level->covered;
+    const std::uint32_t target_subtree = to / level->covered;
+    if (source_subtree == target_subtree) return;
+    const std::uint32_t cables_a_subtree = level->width * level->parents;
+    const CableId chosen =
+        level->first_cable + to % level->width * level->parents + to / level->width % level->parents;
+    links.push_back(2 * (chosen + source_subtree * cables_a_subtree));
+    climb(level + 1, from, to, links);
+    links.push_back(2 * (chosen + target_subtree * cables_a_subtree) + 1);
   }
 
   Link unchanged_link(CableId id) const override { return id < nodes_ ? node_link_ : switch_link_; }

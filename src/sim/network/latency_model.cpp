@@ -22,7 +22,9 @@ class LatencyModel final : public NetworkModel {
     engine_.at(end_of(slowest, sender, bytes), done);
   }
 
-  std::optional<Duration> book(Bandwidth slowest, platform::NodeId sender, double bytes) override {
+  bool books() const override { return true; }
+
+  Duration book(Bandwidth slowest, platform::NodeId sender, double bytes) override {
     return end_of(slowest, sender, bytes);
   }
 

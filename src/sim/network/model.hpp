@@ -37,9 +37,8 @@ class NetworkModel {
 
   // A model in which nothing later can delay a transfer takes it here instead, and returns when it will have
   // passed. `slowest` is the least bandwidth of its route.
-  virtual std::optional<Duration> book(Bandwidth /*slowest*/, platform::NodeId /*sender*/, double /*bytes*/) {
-    return std::nullopt;
-  }
+  virtual bool books() const { return false; }
+  virtual Duration book(Bandwidth /*slowest*/, platform::NodeId /*sender*/, double /*bytes*/) { return {}; }
 };
 
 using ModelMaker = std::unique_ptr<NetworkModel> (*)(Engine&, const platform::Platform&,

@@ -11,6 +11,8 @@ Network::Network(Engine& engine, const platform::Platform& platform, const platf
       topology_(*cluster.topology),
       processors_(processors),
       model_(make_model(engine, platform, cluster)),
+      has_routers_(model_->has_routers()),
+      books_(model_->books()),
       on_passed_(engine.handler<&Network::end_passage, &Network::fetch_passage>(this)),
       on_stored_(engine.handler<&Network::forward>(this)),
       random_(platform.seed, ~std::uint64_t{0}),
@@ -38,7 +40,7 @@ void Network::send_framed(platform::NodeId from, platform::NodeId to, Bytes byte
     model_->copy_within(from, amount, passage(left, arrived, platform_.intranode.latency));
     return;
   }
-  if (bytes == Bytes{} && model_->has_routers()) {
+  if (bytes == Bytes{} && has_routers_) {
     model_->deliver(from, to, 0, left, arrived);
     return;
   }
@@ -53,7 +55,7 @@ void Network::send_framed(platform::NodeId from, platform::NodeId to, Bytes byte
   const double limited = amount - spend_burst(amount);
   const bool takes_cpu = network.cpu_per_byte > Duration::zero();
   Signal passed;
-  if (model_->has_routers()) {
+  if (has_routers_) {
     const Signal delivered = passage(arrived, {}, {});
     ++passages_[delivered.subject].due;  // the last flit, and the kernels
     passed =
@@ -61,9 +63,10 @@ void Network::send_framed(platform::NodeId from, platform::NodeId to, Bytes byte
     model_->deliver(from, to, limited, passed, delivered);
   } else if (network.switching == platform::Switching::store_and_forward) {
     passed = relay(relays_.add({.route = route_, .bytes = limited, .arrived = arrived}), from, left);
-  } else if (const auto end = takes_cpu ? std::nullopt : model_->book(slowest, from, limited)) {
-    engine_.at(*end, left);
-    engine_.at(Engine::later(*end, latency), arrived);
+  } else if (books_ && !takes_cpu) {
+    const Duration end = model_->book(slowest, from, limited);
+    engine_.at(end, left);
+    engine_.at(Engine::later(end, latency), arrived);
   } else {
     passed = passage(left, arrived, latency);
     model_->carry(route_, from, limited, passed);
@@ -115,10 +118,10 @@ Signal Network::passage(Signal left, Signal arrived, Duration latency) {
 }
 
 void Network::end_passage(trace::Slot slot) {
-  if (--passages_[slot].due > 0) return;
-  const Passage ended = passages_[slot];
-  passages_.release(slot);
+  Passage& ended = passages_[slot];
+  if (--ended.due > 0) return;
   engine_.after(ended.latency, ended.arrived);
+  passages_.release(slot);
   engine_.raise(ended.left);
 }
 

@@ -64,6 +64,8 @@ class Network {
   const platform::Topology& topology_;
   Processors& processors_;
   std::unique_ptr<NetworkModel> model_;
+  bool has_routers_;
+  bool books_;
   std::optional<Sockets> sockets_;
   Handler on_passed_;
   Handler on_stored_;

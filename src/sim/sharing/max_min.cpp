@@ -26,7 +26,7 @@ MaxMin::FlowId MaxMin::add_flow(std::span<const LinkId> route) {
   for (std::uint32_t hop = 0; hop < route.size(); ++hop) {
     Link& link = links_[route[hop]];
     flow.hops[hop] = {route[hop], static_cast<std::uint32_t>(link.members.size())};
-    link.members.push_back({id, hop});
+    link.members.emplace_back() = {id, hop};  // push_back would read it back from the stack, and stall
     if (link.spare < least_spare) {
       least_spare = link.spare;
       flow.bottleneck = route[hop];
@@ -105,6 +105,7 @@ void MaxMin::release(FlowId id) {
 
 void MaxMin::unfix(Flow& flow) {
   flow.state = State::rising;
+  ++rising_;
   for (const Hop& hop : flow.hops) {
     links_[hop.link].spare += flow.rate;
     ++links_[hop.link].rising;
@@ -113,6 +114,7 @@ void MaxMin::unfix(Flow& flow) {
 
 void MaxMin::fix(Flow& flow, double rate, LinkId bottleneck) {
   flow.state = State::solved;
+  --rising_;
   flow.rate = rate;
   --links_[std::exchange(flow.bottleneck, bottleneck)].bottlenecked;
   ++links_[bottleneck].bottlenecked;
@@ -132,16 +134,43 @@ void MaxMin::release_bottlenecked() {
   }
 }
 
-// Progressive filling. A link's share only grows as flows stop elsewhere, so an outdated entry of the heap
-// is simply put back with its new value.
+// Progressive filling. A few links, or many with equal shares, are done sooner by passes than by a heap.
 void MaxMin::fill() {
+  constexpr std::size_t few = 16;
   shares_.clear();
   for (const LinkId id : touched_) {
     if (const Link& link = links_[id]; link.rising > 0) shares_.push_back({link.spare / link.rising, id});
   }
+  while (!shares_.empty()) {
+    const std::size_t before = shares_.size();
+    fill_least();
+    if (shares_.size() > std::max(few, before * 3 / 4)) fill_by_heap();
+  }
+}
+
+void MaxMin::fill_least() {
+  const double least = std::ranges::min(shares_, {}, &Share::rate).rate;
+  const double limit = least + std::abs(least) * rounding;
+  for (const Share& share : shares_) {
+    if (share.rate > limit) continue;
+    const Link& link = links_[share.link];
+    if (link.rising == 0) continue;
+    if (const double rate = link.spare / link.rising; rate <= limit) saturate(share.link, rate);
+  }
+  if (rising_ == 0) shares_.clear();
+  std::size_t kept = 0;
+  for (const Share& share : shares_) {
+    if (const Link& link = links_[share.link]; link.rising > 0)
+      shares_[kept++] = {link.spare / link.rising, share.link};
+  }
+  shares_.resize(kept);
+}
+
+// A link's share only grows as flows stop elsewhere, so an outdated entry is put back with its new value.
+void MaxMin::fill_by_heap() {
   const auto larger = [](const Share& a, const Share& b) { return a.rate > b.rate; };
   std::ranges::make_heap(shares_, larger);
-  for (std::size_t left = released_.size(); left > 0;) {
+  while (rising_ > 0) {
     std::ranges::pop_heap(shares_, larger);
     Share& least = shares_.back();
     const Link& link = links_[least.link];
@@ -151,10 +180,10 @@ void MaxMin::fill() {
       std::ranges::push_heap(shares_, larger);
       continue;
     }
-    left -= link.rising;
     if (link.rising > 0) saturate(least.link, rate);
     shares_.pop_back();
   }
+  shares_.clear();
 }
 
 void MaxMin::saturate(LinkId id, double rate) {

@@ -94,6 +94,8 @@ class MaxMin {
   void fix(Flow& flow, double rate, LinkId bottleneck);
   void release_bottlenecked();
   void fill();
+  void fill_least();
+  void fill_by_heap();
   void saturate(LinkId id, double rate);
   void postpone();
 
@@ -101,6 +103,7 @@ class MaxMin {
   trace::Pool<Flow> flows_;
   std::vector<LinkId> touched_;
   std::size_t examined_ = 0;  // of the touched links
+  std::size_t rising_ = 0;    // flows
   bool reached_rest_ = false;
   std::vector<FlowId> unrated_;
   std::vector<FlowId> released_;

@@ -37,9 +37,15 @@ void SharedLinks::start(std::span<const LinkId> route, double amount, Signal don
   }
   const MaxMin::FlowId flow = solver_.add_flow(route);
   if (flow >= progress_.size()) progress_.resize(flow + 1);
-  const Duration now = engine_.now();
-  progress_[flow] = {.left = amount, .rate = solver_.rate(flow), .began = now, .since = now, .done = done};
-  if (progress_[flow].rate > 0) {
+  // Field by field: a whole struct is built on the stack, and reading it back stalls.
+  Progress& progress = progress_[flow];
+  progress.left = amount;
+  progress.rate = solver_.rate(flow);
+  progress.began = progress.since = engine_.now();
+  progress.finish = Duration::max();
+  progress.done = done;
+  progress.moved = false;
+  if (progress.rate > 0) {
     plan_finish(flow);
   } else {
     note_change();
