@@ -45,7 +45,7 @@ def print_by_length(foresim: Path, iterations: int, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--most-ranks", type=int, default=2**20, metavar="N")
-    parser.add_argument("--iterations", type=int, default=200, help="of the shorter of the two lengths")
+    parser.add_argument("--iterations", type=int, default=400, help="of the shorter of the two lengths")
     declare_foresim(parser)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <optional>
 
@@ -209,6 +210,9 @@ class Reader::FileCursor final : public Cursor {
     if (next_entry_ >= file_.first_entry(codec_.rank + 1)) return false;
     const layout::IndexEntry entry = file_.entry(next_entry_++);
     const std::string_view bytes = file_.stretch_bytes(entry);
+    // Stretches differ by a few bytes, and growing for each would leave holes in the heap.
+    const std::size_t step = std::bit_ceil(bytes.size() / 16);
+    stretch_.reserve((bytes.size() / step + 1) * step);
     stretch_.assign(bytes.begin(), bytes.end());
     unread_ = {stretch_.data(), stretch_.size()};
     codec_ = {.rank = codec_.rank, .next_call = entry.first_call, .previous_end = entry.begin};

@@ -44,7 +44,9 @@ struct RandomNetwork {
   std::mt19937 random;
   std::vector<double> capacities;
 
-  explicit RandomNetwork(std::uint32_t seed) : random(seed), capacities(1 + random() % 16) {
+  // The solver fills few links in one way, and many in another.
+  explicit RandomNetwork(std::uint32_t seed)
+      : random(seed), capacities(1 + random() % (seed % 2 == 0 ? 16 : 64)) {
     // Equal capacities make ties, which are the hard case for telling bottlenecks apart.
     const bool equal = random() % 2 == 0;
     for (double& capacity : capacities) capacity = equal ? 100.0 : static_cast<double>(1 + random() % 1000);
