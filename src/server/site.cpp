@@ -25,6 +25,7 @@ Reply Site::answer(const Request& request) {
   if (path == "viewer.css") return {std::string(web::viewer_style()), "text/css; charset=utf-8"};
   if (constexpr std::string_view prefix = "api/query/"; path.starts_with(prefix)) {
     web::Answer found = queries_.answer(path.substr(prefix.size()), request.parameters);
+    if (found.body.empty()) return text_reply(204, "");
     return {std::move(found.body), std::move(found.content_type)};
   }
   if (constexpr std::string_view prefix = "api/workbench/"; path.starts_with(prefix))

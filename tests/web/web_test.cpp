@@ -165,9 +165,9 @@ TEST_F(WebTest, QueriesRefuseWhatMakesNoSense) {
 
   Parameters full = good;
   full["ticket"] = "7";
-  EXPECT_NO_THROW(queries.answer("summary", full));
+  EXPECT_NE(queries.answer("summary", full).body, "");
   queries.answer("cancel", full);
-  EXPECT_THROW(queries.answer("summary", full), InputError);
+  EXPECT_EQ(queries.answer("summary", full).body, "");
 }
 
 TEST_F(WebTest, ARunReplacesItsNamesake) {

@@ -181,7 +181,7 @@ class Queries::State {
     try {
       return answerer->second(*find_run(question), question, effort);
     } catch (const Abandoned&) {
-      throw InputError("the query was cancelled");
+      return {};
     }
   }
 

@@ -28,7 +28,8 @@ class Queries {
   void add(Run run);
   void remove(std::string_view label);
 
-  // Throws InputError for an unknown query, bad parameters or a damaged trace.
+  // Throws InputError for an unknown query, bad parameters or a damaged trace. The answer to one that was
+  // cancelled has no body.
   Answer answer(std::string_view name, const Parameters& parameters) const;
 
   // Makes the answers in progress, and all later ones that would take long, give up.
