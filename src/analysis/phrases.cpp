@@ -1,7 +1,9 @@
 #include "analysis/phrases.hpp"
 
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <cmath>
 
 namespace foresim::analysis {
 
@@ -51,10 +53,8 @@ std::string percent(double fraction) {
 }
 
 std::string count_of(double count, std::string_view noun) {
-  std::string digits = fmt::format("{:.0f}", count);
-  const bool one = digits == "1";
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-  return fmt::format("{} {}{}", digits, noun, one ? "" : "s");
+  const long long whole = std::llrint(count);
+  return fmt::format("{} {}{}", fmt::group_digits(whole), noun, whole == 1 ? "" : "s");
 }
 
 std::string capitalised(std::string text) {

@@ -214,7 +214,7 @@ class Adviser {
   }
 
   void try_algorithms(const CollectiveUse& use) {
-    const auto operation = static_cast<collectives::Operation>(use.collective);
+    const auto operation = collectives::operation_of(use.collective);
     const std::string_view name = collectives::name_of(operation);
     Experiment best{"algorithm", fmt::format("the best other algorithm for {}", name), advice_.baseline};
     for (const std::string_view algorithm : collectives::algorithms_of(operation)) {
@@ -237,7 +237,7 @@ class Adviser {
                               use.collective != trace::Collective::reduce;
     if (grows_anyway) return false;
     const collectives::Invocation call{
-        .operation = static_cast<collectives::Operation>(use.collective),
+        .operation = collectives::operation_of(use.collective),
         .size = definitions_.ranks,
         .rank = definitions_.ranks / 2,
         .bytes = Bytes{static_cast<std::uint64_t>(use.bytes / std::max(use.calls, 1.0))}};

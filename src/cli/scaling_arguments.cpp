@@ -8,7 +8,7 @@
 
 #include "errors/input_error.hpp"
 #include "errors/suggestion.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::cli {
 namespace {

@@ -1,1 +1,1 @@
-foresim_library(collectives USES units errors)
+foresim_library(collectives USES units errors trace)

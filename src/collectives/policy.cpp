@@ -1,19 +1,15 @@
 #include "collectives/policy.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "collectives/algorithms.hpp"
 #include "errors/input_error.hpp"
 #include "errors/suggestion.hpp"
+#include "trace/names.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::collectives {
 namespace {
-
-constexpr std::array<std::string_view, operation_count> operation_names{
-    "barrier",    "bcast",    "gather",    "gatherv", "scatter",   "scatterv",       "allgather",
-    "allgatherv", "alltoall", "alltoallv", "reduce",  "allreduce", "reduce_scatter", "reduce_scatter_block",
-    "scan",       "exscan"};
 
 struct Named {
   Operation operation;
@@ -121,16 +117,13 @@ constexpr auto registry = [] {
 }();
 static_assert(registry.size() < 256, "Policy::overrides holds a place in the registry in one byte");
 
-bool same_name(std::string_view typed, std::string_view name) {
-  const auto plain = [](unsigned char c) { return c == '_' || c == ' ' ? '-' : std::tolower(c); };
-  return std::ranges::equal(typed, name, {}, plain, plain);
-}
-
 Operation operation_named(std::string_view typed) {
-  for (std::size_t index = 0; index < operation_count; ++index)
-    if (same_name(typed, operation_names[index])) return static_cast<Operation>(index);
-  throw InputError("unknown collective operation \"{}\"; {}", typed,
-                   suggest(typed, {operation_names.begin(), operation_names.end()}));
+  std::vector<std::string_view> names;
+  for (std::size_t index = 0; index < operation_count; ++index) {
+    names.push_back(name_of(static_cast<Operation>(index)));
+    if (same_name(typed, names.back())) return static_cast<Operation>(index);
+  }
+  throw InputError("unknown collective operation \"{}\"; {}", typed, suggest(typed, names));
 }
 
 // The libraries return at once from a call that every rank knows to be empty.
@@ -146,7 +139,7 @@ bool moves_nothing(Operation operation, const Call& call) {
 
 }  // namespace
 
-std::string_view name_of(Operation operation) { return operation_names[static_cast<std::size_t>(operation)]; }
+std::string_view name_of(Operation operation) { return trace::name_of(collective_of(operation)); }
 
 std::vector<std::string_view> algorithms_of(Operation operation) {
   std::vector<std::string_view> names;

@@ -8,10 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "trace/call.hpp"
 #include "units/quantities.hpp"
 
 namespace foresim::collectives {
 
+// The collectives that have algorithms. A type of their own, so that a library's choices must cover them all.
 enum class Operation : std::uint8_t {
   barrier,
   bcast,
@@ -32,6 +34,13 @@ enum class Operation : std::uint8_t {
 };
 inline constexpr std::size_t operation_count = static_cast<std::size_t>(Operation::exscan) + 1;
 
+constexpr trace::Collective collective_of(Operation operation) {
+  return static_cast<trace::Collective>(operation);
+}
+constexpr Operation operation_of(trace::Collective collective) { return static_cast<Operation>(collective); }
+static_assert(operation_of(trace::Collective::alltoall) == Operation::alltoall);
+static_assert(operation_of(trace::Collective::exscan) == Operation::exscan);
+
 enum class Library : std::uint8_t { openmpi, mpich };
 
 struct Policy {
@@ -43,8 +52,8 @@ struct Policy {
   bool operator==(const Policy&) const = default;
 };
 
-// Letter case does not matter, and "-", "_" and " " are alike. The algorithm "default" gives the choice back
-// to the library. Throws InputError for an unknown name.
+// Names are compared by same_name. The algorithm "default" gives the choice back to the library.
+// Throws InputError for an unknown name.
 void override_algorithm(Policy& policy, std::string_view operation, std::string_view algorithm);
 
 std::string_view name_of(Operation operation);

@@ -33,8 +33,8 @@ Schedule::Schedule(const Invocation& invocation, const Policy& policy) {
   if (invocation.size > max_ranks)
     throw InputError("a collective call has {} ranks, and the limit is {}", invocation.size, max_ranks);
   workspace_ = std::make_unique<Workspace>(invocation, policy);
-  const bool rooted =
-      has_root(invocation.operation) && invocation.root >= 0 && invocation.root < invocation.size;
+  const bool rooted = has_root(collective_of(invocation.operation)) && invocation.root >= 0 &&
+                      invocation.root < invocation.size;
   const Call call{.workspace = workspace_.get(),
                   .bytes = invocation.bytes,
                   .listed = listed_blocks(invocation),

@@ -12,12 +12,6 @@
 
 namespace foresim::collectives {
 
-constexpr bool has_root(Operation operation) {
-  using enum Operation;
-  return operation == bcast || operation == reduce || operation == gather || operation == gatherv ||
-         operation == scatter || operation == scatterv;
-}
-
 // One rank's view of a call.
 struct Invocation {
   Operation operation = Operation::barrier;

@@ -13,7 +13,7 @@
 #include "formats/tracelib/edge.hpp"
 #include "formats/tracelib/source.hpp"
 #include "trace/reader.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::formats {
 namespace {

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "units/typed_text.hpp"
+
 namespace foresim::formats {
 
 // Removes the next word from `line`. It is empty at the line's end, and at a # that opens a comment.
@@ -19,11 +21,6 @@ inline std::string_view take_word(std::string_view& line) {
   while (last != line.end() && !is_blank(*last)) ++last;
   line = {last, line.end()};
   return {first, last};
-}
-
-inline std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
 template <typename Number>

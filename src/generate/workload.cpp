@@ -10,7 +10,7 @@
 #include "errors/suggestion.hpp"
 #include "generate/pattern.hpp"
 #include "units/format.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::generate {
 namespace {
@@ -117,9 +117,8 @@ std::vector<std::string_view> all_names() {
 }
 
 const Pattern& pattern_named(const std::string& typed) {
-  std::string name = lower_case(typed);
-  std::ranges::replace(name, '_', '-');
-  const auto found = std::ranges::find(patterns(), name, &Pattern::name);
+  const auto found = std::ranges::find_if(
+      patterns(), [&](const Pattern& pattern) { return same_name(typed, pattern.name); });
   if (found != patterns().end()) return *found;
   throw InputError("unknown pattern \"{}\"; {}", typed, suggest(typed, all_names()));
 }

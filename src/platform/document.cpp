@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "errors/input_error.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::platform {
 namespace {
@@ -35,12 +36,6 @@ Value to_value(const toml::node& node, const std::string& origin, bool with_line
     value.text = scalar_text(node);
   }
   return value;
-}
-
-std::string_view trimmed(std::string_view text) {
-  const auto first = text.find_first_not_of(" \t\r");
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(" \t\r") - first + 1);
 }
 
 std::string_view line_of(std::string_view text, std::size_t line) {
@@ -116,15 +111,10 @@ void override_key(Value& document, const std::string& assignment) {
   if (equals == std::string::npos) {
     throw InputError("{}: write KEY=VALUE, such as network.bandwidth=1Gbit/s", place);
   }
-  std::string_view path = trimmed(std::string_view(assignment).substr(0, equals));
-  if (std::ranges::count(path, '.') > 8) throw InputError("{}: no key has so many parts", place);
+  const std::vector<std::string_view> path = parts_of(std::string_view(assignment).substr(0, equals), '.');
+  if (path.size() > 9) throw InputError("{}: no key has so many parts", place);
   Value* target = &document;
-  for (bool more = true; more;) {
-    const auto dot = path.find('.');
-    more = dot != std::string_view::npos;
-    target = &child_for_override(*target, path.substr(0, dot), place);
-    path.remove_prefix(dot + 1);
-  }
+  for (const std::string_view key : path) target = &child_for_override(*target, key, place);
   Value value = assigned_value(trimmed(std::string_view(assignment).substr(equals + 1)), place);
   value.key = target->key;
   *target = std::move(value);

@@ -7,7 +7,7 @@
 #include "errors/suggestion.hpp"
 #include "platform/load.hpp"
 #include "platform/text_file.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::platform {
 

@@ -1,12 +1,14 @@
 #include "platform/rank_map.hpp"
 
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "errors/input_error.hpp"
 #include "platform/text_file.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::platform {
 namespace {
@@ -15,14 +17,11 @@ constexpr NodeId unplaced = UINT32_MAX;
 
 // Spreadsheets separate and quote cells in several ways.
 std::vector<std::string> cells_of(std::string_view line) {
-  constexpr std::string_view separators = " \t,;\"";
-  line = line.substr(0, line.find('#'));
+  const std::string before_comment = lower_case(line.substr(0, line.find('#')));
   std::vector<std::string> cells;
-  for (auto first = line.find_first_not_of(separators);
-       first != std::string_view::npos && cells.size() < 3;) {
-    const auto last = line.find_first_of(separators, first);
-    cells.push_back(lower_case(line.substr(first, last - first)));
-    first = line.find_first_not_of(separators, last);
+  for (const auto cell : absl::StrSplit(before_comment, absl::ByAnyChar(" \t,;\""), absl::SkipEmpty())) {
+    cells.emplace_back(cell);
+    if (cells.size() == 3) break;
   }
   return cells;
 }

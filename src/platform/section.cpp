@@ -1,11 +1,15 @@
 #include "platform/section.hpp"
 
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <charconv>
 
 #include "errors/input_error.hpp"
 #include "errors/suggestion.hpp"
 #include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::platform {
 namespace {
@@ -33,22 +37,8 @@ double real_number(const std::string& text, double least, double most) {
   return number;
 }
 
-std::string bare_name(std::string_view name) {
-  std::string bare = lower_case(name);
-  std::erase_if(bare, [](char letter) { return letter == '-' || letter == '_' || letter == ' '; });
-  return bare;
-}
-
-std::vector<std::string> split_at(std::string_view text, std::string_view separators) {
-  std::vector<std::string> parts(1);
-  for (const char letter : text) {
-    if (separators.find(letter) != std::string_view::npos) {
-      parts.emplace_back();
-    } else if (letter != ' ') {
-      parts.back() += letter;
-    }
-  }
-  return parts;
+std::vector<std::string> split_at(const std::string& text, const char* separators) {
+  return absl::StrSplit(absl::StrReplaceAll(text, {{" ", ""}}), absl::ByAnyChar(separators));
 }
 
 }  // namespace
@@ -142,7 +132,8 @@ bool Section::read(std::string_view key, std::vector<std::uint32_t>& target, std
 std::optional<std::size_t> Section::choice(std::string_view key, const std::vector<std::string_view>& names) {
   std::string typed;
   if (!read(key, typed)) return std::nullopt;
-  const auto found = std::ranges::find(names, bare_name(typed), bare_name);
+  const auto found =
+      std::ranges::find_if(names, [&](std::string_view name) { return same_name(typed, name); });
   if (found == names.end()) refuse(key, fmt::format("\"{}\" is unknown; {}", typed, suggest(typed, names)));
   return found - names.begin();
 }

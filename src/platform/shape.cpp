@@ -7,7 +7,7 @@
 #include "errors/input_error.hpp"
 #include "platform/shapes/shapes.hpp"
 #include "platform/simgrid/zones.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::platform {
 

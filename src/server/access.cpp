@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::server {
 namespace {

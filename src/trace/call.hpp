@@ -102,6 +102,11 @@ enum class Collective : std::uint8_t {
   agree  // the members make a communicator, a window or a file handle together
 };
 
+constexpr bool has_root(Collective collective) {
+  return (collective >= Collective::bcast && collective <= Collective::scatterv) ||
+         collective == Collective::reduce;
+}
+
 struct Flag {
   enum : std::uint16_t {
     synchronous = 1U << 0U,       // send: completes only once matched

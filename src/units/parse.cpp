@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "errors/input_error.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim {
 namespace {
@@ -109,8 +110,6 @@ double remove_bits_or_bytes(const Quantity& quantity, std::string& unit, bool sa
 }
 
 }  // namespace
-
-std::string lower_case(std::string_view text) { return absl::AsciiStrToLower(std::string(text)); }
 
 Duration parse_duration(std::string_view text) {
   const Quantity quantity = split_quantity(text, {"us", "ms"});

@@ -3,7 +3,6 @@
 // the place. Only zero needs no unit.
 #pragma once
 
-#include <string>
 #include <string_view>
 
 #include "units/quantities.hpp"
@@ -14,8 +13,5 @@ Duration parse_duration(std::string_view text);
 Bytes parse_bytes(std::string_view text);          // "unlimited" is Bytes::max()
 Bandwidth parse_bandwidth(std::string_view text);  // above zero, or "unlimited"
 double parse_flop_rate(std::string_view text);     // operations a second, above zero
-
-// For names that are read in any letter case.
-std::string lower_case(std::string_view text);
 
 }  // namespace foresim

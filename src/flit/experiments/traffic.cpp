@@ -7,7 +7,7 @@
 
 #include "errors/input_error.hpp"
 #include "errors/suggestion.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::flit {
 namespace {
@@ -15,10 +15,9 @@ namespace {
 std::string pattern_named(const std::string& typed) {
   const std::vector<std::string_view> names{"uniform",   "transpose", "bit-complement",
                                             "neighbour", "tornado",   "hot-spot"};
-  const auto bare = [](std::string_view name) {
-    return absl::StrReplaceAll(lower_case(name), {{"-", ""}, {"_", ""}, {" ", ""}, {"bor", "bour"}});
-  };
-  const auto found = std::ranges::find(names, bare(typed), bare);
+  const std::string spelt = absl::StrReplaceAll(lower_case(typed), {{"bor", "bour"}});
+  const auto found =
+      std::ranges::find_if(names, [&](std::string_view name) { return same_name(spelt, name); });
   if (found == names.end())
     throw InputError("the traffic \"{}\" is unknown; {}", typed, suggest(typed, names));
   return std::string(*found);

@@ -1,6 +1,5 @@
 #include "formats/export/plain_steps.hpp"
 
-#include "errors/input_error.hpp"
 #include "formats/import/collective_ledger.hpp"
 
 namespace foresim::formats {
@@ -184,35 +183,13 @@ void PlainSteps::run_collective(std::span<const trace::Operation> operations) {
 
 collectives::Invocation PlainSteps::invocation_of(std::span<const trace::Operation> operations) {
   const trace::Operation& head = operations.front();
-  const trace::Communicator& communicator = definitions_.communicators[head.communicator];
-  const auto position_of = [&](trace::Rank member) {
-    if (const auto position = positions_.of(member, head.communicator)) return static_cast<int>(*position);
-    throw InputError("rank {} is in a collective of communicator {}, but is no member", member,
-                     head.communicator);
-  };
-  const int size = static_cast<int>(definitions_.size_of(communicator));
-  if (head.collective == trace::Collective::agree)
-    return {collectives::Operation::allreduce, size, position_of(rank()), 0, 0, Bytes{4}, Bytes{4}};
-  const bool roots_fellow = head.peer < 0 && communicator.first_group > 0;
-  const int root = has_root(head.collective) && !roots_fellow ? position_of(head.peer) : -int{roots_fellow};
-  sent_.assign(has_shares(head.collective) ? size : 0, Bytes{});
-  received_ = sent_;
-  for (const trace::Operation& share : operations.subspan(1)) {
-    if (!sent_.empty())
-      (share.action == trace::Action::share_out ? sent_ : received_)[position_of(share.peer)] = share.bytes;
-  }
-  return {static_cast<collectives::Operation>(head.collective),
-          size,
-          position_of(rank()),
-          root,
-          static_cast<int>(communicator.first_group),
-          head.bytes,
-          Bytes{std::max(head.element_size, 1U)},
-          sent_,
-          received_,
-          !head.has(trace::Flag::non_commutative),
-          head.has(trace::Flag::in_place),
-          head.request == trace::no_request};
+  collectives::Invocation invocation =
+      collectives::invocation_of(rank(), head, operations.subspan(1), positions_, sizes_);
+  // Other tools' files have lists of sizes away from the root too.
+  no_sizes_.assign(has_shares(head.collective) ? invocation.size : 0, Bytes{});
+  if (invocation.sent.empty()) invocation.sent = no_sizes_;
+  if (invocation.received.empty()) invocation.received = no_sizes_;
+  return invocation;
 }
 
 }  // namespace foresim::formats

@@ -9,9 +9,9 @@
 #include <span>
 #include <vector>
 
-#include "collectives/schedule.hpp"
+#include "collectives/traced_call.hpp"
 #include "formats/export/writers.hpp"
-#include "formats/import/positions.hpp"
+#include "trace/positions.hpp"
 
 namespace foresim::formats {
 
@@ -56,13 +56,14 @@ class PlainSteps {
   trace::Source& source_;
   Notes& notes_;
   const trace::Definitions& definitions_ = source_.definitions();
-  Positions positions_{definitions_};
+  trace::Positions positions_{definitions_};
   std::optional<RankCalls> calls_;
   absl::flat_hash_map<std::pair<trace::CommunicatorId, std::int32_t>, std::int32_t> tags_;
   absl::flat_hash_map<trace::RequestId, Message> pending_;
   std::vector<Message> blocking_;                       // of the call at hand
   std::deque<std::vector<trace::Operation>> deferred_;  // non-blocking collectives, each with its shares
-  std::vector<Bytes> sent_, received_;
+  collectives::SizesByRank sizes_;
+  std::vector<Bytes> no_sizes_;
 };
 
 }  // namespace foresim::formats

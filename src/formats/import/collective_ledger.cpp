@@ -33,11 +33,6 @@ bool has_shares(Collective collective) {
          collective == Collective::reduce_scatter;
 }
 
-bool has_root(Collective collective) {
-  return (collective >= Collective::bcast && collective <= Collective::scatterv) ||
-         collective == Collective::reduce;
-}
-
 bool CollectiveLedger::enter(std::size_t position, const trace::Operation& view, Progress& progress) {
   const std::uint64_t row = next_row(view.communicator, agreed, progress);
   const bool agrees = view.peer < 0 || get(row) == 0 || std::cmp_equal(get(row), view.peer + 1);

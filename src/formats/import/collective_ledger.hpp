@@ -20,7 +20,6 @@ trace::Operation one_ranks_view(trace::Collective collective, trace::Communicato
                                 trace::Rank root, Bytes own, Bytes received = {});
 bool is_one_ranks_view(const trace::Operation& operation);
 
-bool has_root(trace::Collective collective);
 bool has_shares(trace::Collective collective);
 
 inline constexpr const char* alltoallv_guess =

@@ -13,10 +13,10 @@
 #include <vector>
 
 #include "formats/import/collective_ledger.hpp"
-#include "formats/import/positions.hpp"
 #include "formats/import/rank_spool.hpp"
 #include "formats/notes.hpp"
 #include "trace/call_codec.hpp"
+#include "trace/positions.hpp"
 #include "trace/stream.hpp"
 
 namespace foresim::formats {
@@ -35,7 +35,7 @@ class ImportedTrace final : public trace::Source {
   const std::string& path() const { return path_; }
   trace::Definitions& definitions() { return definitions_; }
   Notes& notes() { return notes_; }
-  Positions& positions() { return positions_; }
+  trace::Positions& positions() { return positions_; }
 
   // Each returns the number of what is equal, and otherwise adds it.
   std::uint32_t function(std::string_view name, trace::Kind kind);
@@ -89,7 +89,7 @@ class ImportedTrace final : public trace::Source {
   Duration earliest_{}, latest_{};  // a .fsim file stores differences between any two times
   bool has_views_ = false;
   std::mutex ledger_lock_;  // several replays may read one source at once
-  Positions positions_{definitions_};
+  trace::Positions positions_{definitions_};
   CollectiveLedger ledger_{definitions_};
 };
 

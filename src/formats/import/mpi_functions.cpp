@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::formats {
 namespace {

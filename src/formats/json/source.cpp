@@ -3,7 +3,7 @@
 #include "formats/import/call_assembler.hpp"
 #include "formats/json/line.hpp"
 #include "formats/words.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::formats::json {
 namespace {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "formats/export/writers.hpp"
-#include "formats/import/positions.hpp"
 #include "formats/otf2/collective_sizes.hpp"
 #include "formats/otf2/library.hpp"
+#include "trace/positions.hpp"
 
 namespace foresim::formats::otf2 {
 
@@ -75,7 +75,7 @@ class RecordWriter {
 
   const trace::Definitions& definitions_;
   References& references_;
-  Positions positions_{definitions_};
+  trace::Positions positions_{definitions_};
   Owned<OTF2_AttributeList, OTF2_AttributeList_Delete> attributes_{OTF2_AttributeList_New()};
   RankCalls* calls_ = nullptr;
   OTF2_EvtWriter* writer_ = nullptr;

@@ -5,7 +5,7 @@
 
 #include "formats/lines.hpp"
 #include "formats/words.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::formats::paraver {
 namespace {

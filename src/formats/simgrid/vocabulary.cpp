@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "errors/suggestion.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::formats::simgrid {
 namespace {

@@ -1,7 +1,7 @@
 #include "formats/tracelib/edge.hpp"
 
 #include "formats/words.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::formats::tracelib {
 namespace {

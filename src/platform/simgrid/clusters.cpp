@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "platform/simgrid/routings.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::platform::simgrid {
 namespace {

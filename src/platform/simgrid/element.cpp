@@ -6,7 +6,7 @@
 
 #include "errors/input_error.hpp"
 #include "errors/suggestion.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::platform::simgrid {
 namespace {
@@ -32,25 +32,13 @@ double quantity(const Element& element, const char* attribute, std::string_view 
                 const char* example) {
   double number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  const auto unit = units.find(parts_of({end, text.end()}, '\0').front());
+  const auto unit = units.find(trimmed({end, text.end()}));
   if (error != std::errc{} || unit == units.end() || !std::isfinite(number * unit->second) || number < 0)
     element.refuse(fmt::format(R"({}="{}" is not a quantity such as "{}")", attribute, text, example));
   return number * unit->second;
 }
 
 }  // namespace
-
-std::vector<std::string_view> parts_of(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t begin = 0; begin <= text.size();) {
-    const std::size_t end = std::min(text.find(separator, begin), text.size());
-    std::string_view part = text.substr(begin, end - begin);
-    part.remove_prefix(std::min(part.find_first_not_of(' '), part.size()));
-    parts.push_back(part.substr(0, part.find_last_not_of(' ') + 1));
-    begin = end + 1;
-  }
-  return parts;
-}
 
 std::string XmlFile::place(std::ptrdiff_t offset) const {
   return fmt::format("{}:{}", origin, 1 + std::ranges::count(text.substr(0, offset), '\n'));
@@ -97,7 +85,7 @@ std::uint32_t Element::count(std::string_view digits, const char* attribute, std
 
 Bandwidth Element::bandwidth(const char* attribute) const {
   static const Units units = with_prefixes({{"Bps", 1}, {"bps", 0.125}});
-  const double rate = quantity(*this, attribute, parts_of(text(attribute), '\0').front(), units, "125MBps");
+  const double rate = quantity(*this, attribute, trimmed(text(attribute)), units, "125MBps");
   if (rate < 1e-3) refuse(fmt::format("{} must be above zero", attribute));
   return Bandwidth::from_bytes_per_second(rate);
 }
@@ -106,7 +94,7 @@ Duration Element::latency(const char* attribute) const {
   static const Units units{{"", 1},  {"w", 604800}, {"d", 86400}, {"h", 3600},  {"m", 60},
                            {"s", 1}, {"ms", 1e-3},  {"us", 1e-6}, {"ns", 1e-9}, {"ps", 1e-12}};
   if (!has(attribute)) return {};
-  const double seconds = quantity(*this, attribute, parts_of(text(attribute), '\0').front(), units, "50us");
+  const double seconds = quantity(*this, attribute, trimmed(text(attribute)), units, "50us");
   if (seconds > 86400) refuse(fmt::format("{} must be at most a day", attribute));
   return from_seconds(seconds);
 }

@@ -41,7 +41,4 @@ struct Element {
   [[noreturn]] void refuse(std::string_view cause) const;
 };
 
-// Without the blanks around them.
-std::vector<std::string_view> parts_of(std::string_view text, char separator);
-
 }  // namespace foresim::platform::simgrid

@@ -6,6 +6,7 @@
 #include "errors/input_error.hpp"
 #include "platform/simgrid/clusters.hpp"
 #include "platform/simgrid/routings.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::platform::simgrid {
 namespace {

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "errors/input_error.hpp"
-#include "units/parse.hpp"
+#include "units/typed_text.hpp"
 
 namespace foresim::server {
 

@@ -1,7 +1,5 @@
 #include "sim/mpi/collective_runs.hpp"
 
-#include "errors/input_error.hpp"
-
 namespace foresim::sim {
 
 using trace::Action;
@@ -9,17 +7,6 @@ using trace::Collective;
 using trace::Operation;
 using trace::Rank;
 using trace::Slot;
-
-namespace {
-
-// Both enumerations list the collectives that have algorithms in one order.
-static_assert(static_cast<int>(Collective::exscan) == static_cast<int>(collectives::Operation::exscan));
-static_assert(static_cast<int>(Collective::alltoall) == static_cast<int>(collectives::Operation::alltoall));
-
-// Making a communicator is at heart an allreduce of one integer, to agree on its context.
-constexpr Bytes agreement_size{4};
-
-}  // namespace
 
 CollectiveRuns::CollectiveRuns(Engine& engine, const collectives::Policy& policy,
                                const trace::Definitions& definitions, PointToPoint& messages,
@@ -33,7 +20,7 @@ CollectiveRuns::CollectiveRuns(Engine& engine, const collectives::Policy& policy
       on_resume_(engine.handler<&CollectiveRuns::resume, &CollectiveRuns::fetch>(this)),
       on_message_done_(engine.handler<&CollectiveRuns::message_done, &CollectiveRuns::fetch>(this)),
       attendance_(definitions),
-      positions_(definitions.communicators.size()) {}
+      positions_(definitions) {}
 
 void CollectiveRuns::start(Rank rank, const Operation& call, std::span<const Operation> shares,
                            Ticket ticket) {
@@ -46,68 +33,10 @@ void CollectiveRuns::start(Rank rank, const Operation& call, std::span<const Ope
     list_neighbours(call.communicator, shares);
     if (!take_step(slot)) return;
   } else {
-    run.schedule = collectives::Schedule(invocation_of(run, call, shares), policy_);
+    run.schedule =
+        collectives::Schedule(collectives::invocation_of(rank, call, shares, positions_, run.sizes), policy_);
   }
   advance(slot);
-}
-
-int CollectiveRuns::position_of(Rank rank, trace::CommunicatorId communicator) {
-  const std::vector<Rank>& members = definitions_.communicators[communicator].members;
-  if (members.empty() && rank >= 0) return rank;
-  auto& positions = positions_[communicator];
-  if (positions.empty()) {
-    for (int position = 0; position < std::ssize(members); ++position)
-      positions[members[position]] = position;
-  }
-  const auto found = positions.find(rank);
-  if (found == positions.end()) {
-    throw InputError("the trace has a collective call on communicator {} with rank {}, which is not a member",
-                     communicator, rank);
-  }
-  return found->second;
-}
-
-collectives::Invocation CollectiveRuns::invocation_of(Run& run, const Operation& call,
-                                                      std::span<const Operation> shares) {
-  const trace::Communicator& communicator = definitions_.communicators[call.communicator];
-  const std::size_t size = definitions_.size_of(communicator);
-  collectives::Invocation invocation{.size = static_cast<int>(size),
-                                     .rank = position_of(run.rank, call.communicator)};
-  if (call.collective == Collective::agree) {
-    invocation.operation = collectives::Operation::allreduce;
-    invocation.bytes = invocation.element_size = agreement_size;
-    return invocation;
-  }
-  invocation.operation = static_cast<collectives::Operation>(call.collective);
-  invocation.first_group = static_cast<int>(communicator.first_group);
-  if (collectives::has_root(invocation.operation)) {
-    const bool roots_fellow = call.peer < 0 && communicator.first_group > 0;
-    invocation.root = roots_fellow ? -1 : position_of(call.peer, call.communicator);
-  }
-  invocation.bytes = call.bytes;
-  invocation.element_size = Bytes{std::max(call.element_size, 1U)};
-  invocation.commutative = !call.has(trace::Flag::non_commutative);
-  invocation.in_place = call.has(trace::Flag::in_place);
-  invocation.blocking = call.request == trace::no_request;
-
-  const bool at_root = invocation.rank == invocation.root;
-  const auto sizes = [&](std::vector<Bytes>& by_rank, Action action) -> std::span<const Bytes> {
-    by_rank.assign(size, Bytes{});
-    for (const Operation& share : shares) {
-      if (share.action == action) by_rank[position_of(share.peer, call.communicator)] = share.bytes;
-    }
-    return by_rank;
-  };
-  const Collective kind = call.collective;
-  if (kind == Collective::alltoallv || kind == Collective::reduce_scatter ||
-      (kind == Collective::scatterv && at_root)) {
-    invocation.sent = sizes(run.sent, Action::share_out);
-  }
-  if (kind == Collective::alltoallv || kind == Collective::allgatherv ||
-      (kind == Collective::gatherv && at_root)) {
-    invocation.received = sizes(run.received, Action::share_in);
-  }
-  return invocation;
 }
 
 void CollectiveRuns::list_neighbours(trace::CommunicatorId communicator, std::span<const Operation> shares) {
@@ -115,7 +44,7 @@ void CollectiveRuns::list_neighbours(trace::CommunicatorId communicator, std::sp
   step_.sends.clear();
   for (const Operation& share : shares) {
     if (share.peer < 0) continue;  // past the edge of a grid
-    const int position = position_of(share.peer, communicator);
+    const int position = collectives::position_of(share.peer, communicator, positions_);
     if (share.action == Action::share_in) {
       step_.receives.push_back(position);
     } else {

@@ -2,12 +2,9 @@
 // blocking and non-blocking calls are the same here.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <span>
-#include <vector>
 
-#include "collectives/schedule.hpp"
+#include "collectives/traced_call.hpp"
 #include "sim/mpi/point_to_point.hpp"
 #include "trace/attendance.hpp"
 
@@ -31,13 +28,9 @@ class CollectiveRuns {
     std::uint32_t pending = 0;
     Ticket ticket;
     collectives::Schedule schedule;
-    std::vector<Bytes> sent;
-    std::vector<Bytes> received;
+    collectives::SizesByRank sizes;
   };
 
-  int position_of(trace::Rank rank, trace::CommunicatorId communicator);
-  collectives::Invocation invocation_of(Run& run, const trace::Operation& call,
-                                        std::span<const trace::Operation> shares);
   void list_neighbours(trace::CommunicatorId communicator, std::span<const trace::Operation> shares);
   bool take_step(trace::Slot slot);
   void advance(trace::Slot slot);
@@ -56,7 +49,7 @@ class CollectiveRuns {
   trace::Attendance attendance_;
   trace::Pool<Run> runs_;
   collectives::Step step_;
-  std::vector<absl::flat_hash_map<trace::Rank, int>> positions_;  // by communicator, filled at first use
+  trace::Positions positions_;
 };
 
 }  // namespace foresim::sim

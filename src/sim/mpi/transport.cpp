@@ -51,13 +51,12 @@ void Transport::send(Rank from, Rank to, Bytes payload, Signal released, Signal 
   const Slot slot = stream_for(from, to);
   Stream& stream = streams_[slot];
   // An empty packet that finds data ahead of it shares that data's last frame, and arrives with it.
-  const bool rides = payload == Bytes{} && stream.first != no_slot && stream.ends_in_data;
+  const bool rides = payload == Bytes{} && !stream.packets.empty() && stream.ends_in_data;
   if (!rides) stream.end += size;
   stream.ends_in_data = payload > Bytes{};
   const Slot packet = packets_.add({.end = stream.end, .released = released, .arrived = arrived});
-  const bool idle = stream.first == no_slot;
-  (idle ? stream.first : packets_[stream.last].next) = packet;
-  stream.last = packet;
+  const bool idle = stream.packets.empty();
+  stream.packets.push(packets_, packet);
   if (stream.first_held == no_slot) stream.first_held = packet;
   release_buffered(stream);
   const Duration wait = join_send_queue(from, rides ? Bytes{} : size, idle);
@@ -118,7 +117,7 @@ void Transport::release_buffered(Stream& stream) {
 // is at most a third of the buffer, since packets that are yet to come may be waiting for that room.
 void Transport::send_piece(Slot slot) {
   Stream& stream = streams_[slot];
-  Packet& packet = packets_[stream.first];
+  Packet& packet = packets_[stream.packets.front()];
   const Bytes last_bufferful = stream.end - std::min(stream.end, buffer_);
   stream.piece_end = std::min(packet.end, std::max(last_bufferful, stream.sent + buffer_ / 3 + Bytes{1}));
   if (stream.first_held != no_slot) {
@@ -128,18 +127,18 @@ void Transport::send_piece(Slot slot) {
   if (platform_.network.switching == platform::Switching::store_and_forward) stream.piece_end = packet.end;
   ++packet.pieces_due;
   network_.send_framed(node_of_[stream.from], node_of_[stream.to], stream.piece_end - stream.sent,
-                       on_left_(slot), on_arrived_(stream.first));
+                       on_left_(slot), on_arrived_(stream.packets.front()));
 }
 
 void Transport::piece_left(Slot slot) {
   Stream& stream = streams_[slot];
   stream.sent = stream.piece_end;
   release_buffered(stream);
-  if (Packet& packet = packets_[stream.first]; packet.end == stream.sent) {
+  if (Packet& packet = packets_[stream.packets.front()]; packet.end == stream.sent) {
     --packet.pieces_due;
-    stream.first = packet.next;
+    stream.packets.pop(packets_);
   }
-  if (stream.first != no_slot) {
+  if (!stream.packets.empty()) {
     send_piece(slot);
     return;
   }

@@ -9,7 +9,7 @@
 #include "sim/engine.hpp"
 #include "sim/mpi/connections.hpp"
 #include "sim/network/network.hpp"
-#include "trace/pool.hpp"
+#include "trace/slot_queue.hpp"
 
 namespace foresim::sim {
 
@@ -46,9 +46,8 @@ class Transport {
     Bytes sent;
     Bytes piece_end;
     Bytes end;
-    trace::Slot first = trace::no_slot;
+    trace::SlotQueue packets;
     trace::Slot first_held = trace::no_slot;  // whose sender is not released yet
-    trace::Slot last = trace::no_slot;
     bool ends_in_data = false;
   };
 

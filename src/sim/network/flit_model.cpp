@@ -6,7 +6,7 @@
 #include "errors/input_error.hpp"
 #include "flit/routers.hpp"
 #include "sim/network/model.hpp"
-#include "trace/pool.hpp"
+#include "trace/slot_queue.hpp"
 
 namespace foresim::sim {
 namespace {
@@ -30,7 +30,7 @@ class FlitModel final : public NetworkModel {
     Engine::later(engine_.now(), scaled(fabric_.cycle, flits));  // refuses at once what could never end
     const auto count = static_cast<std::uint64_t>(flits);
     const flit::PortId port = routers_.port(from, to);
-    line_up(port, transfers_.add({from, to, count, count, left, arrived}));
+    ports_[port].waiting.push(transfers_, transfers_.add({from, to, count, count, left, arrived}));
     if (ports_[port].sending == trace::no_slot) send_packet(port);
     const Duration rounded_up = engine_.now() + fabric_.cycle - Duration{1};
     wake_at(std::max<flit::Cycle>(rounded_up / fabric_.cycle, first_unrun_));
@@ -70,27 +70,18 @@ class FlitModel final : public NetworkModel {
 
   struct Port {
     trace::Slot sending = trace::no_slot;
-    trace::Slot first = trace::no_slot;  // of those that wait for their turn
-    trace::Slot last = trace::no_slot;
+    trace::SlotQueue waiting;
   };
 
   double flits_for(double bytes) const {
     return std::max(std::ceil(bytes / static_cast<double>(fabric_.keys.flit_size.count())), 1.0);
   }
 
-  void line_up(flit::PortId id, trace::Slot slot) {
-    Port& port = ports_[id];
-    transfers_[slot].next = trace::no_slot;
-    (port.first == trace::no_slot ? port.first : transfers_[port.last].next) = slot;
-    port.last = slot;
-  }
-
   void send_packet(flit::PortId id) {
     Port& port = ports_[id];
-    port.sending = port.first;
+    port.sending = port.waiting.empty() ? trace::no_slot : port.waiting.pop(transfers_);
     if (port.sending == trace::no_slot) return;
     Transfer& transfer = transfers_[port.sending];
-    port.first = transfer.next;
     const auto flits =
         static_cast<std::uint32_t>(std::min<std::uint64_t>(transfer.unsent, fabric_.packet_flits));
     transfer.unsent -= flits;
@@ -114,7 +105,7 @@ class FlitModel final : public NetworkModel {
     for (const flit::PortId port : routers_.freed()) {
       const trace::Slot slot = ports_[port].sending;
       if (transfers_[slot].unsent > 0) {
-        line_up(port, slot);
+        ports_[port].waiting.push(transfers_, slot);
       } else {
         const double period = fabric_.channels[fabric_.injections[port]].period;
         engine_.after(scaled(fabric_.cycle, std::floor(period)), transfers_[slot].left);

@@ -5,7 +5,6 @@
 namespace foresim::sim {
 
 using platform::LinkId;
-using trace::no_slot;
 using trace::Slot;
 
 Queues::Queues(Engine& engine, const platform::Network& network, const platform::Topology& topology,
@@ -24,17 +23,14 @@ Queues::Queues(Engine& engine, const platform::Network& network, const platform:
 void Queues::send(const Way& way, Content content, double bytes, Signal left, Signal arrived) {
   const Slot slot = parcels_.add({&way, bytes, content, left, arrived});
   const auto [place, idle] = exits_.try_emplace(way.route.front());
-  Exit& exit = place->second;
-  (exit.first == no_slot ? exit.first : parcels_[exit.last].next) = slot;
-  exit.last = slot;
+  place->second.parcels.push(parcels_, slot);
   if (idle) start_leaving(way.route.front());
 }
 
 void Queues::start_leaving(LinkId link) {
   Exit& exit = exits_[link];
-  const Slot slot = exit.first;
+  const Slot slot = exit.parcels.pop(parcels_);
   Parcel& parcel = parcels_[slot];
-  exit.first = parcel.next;
   exit.left = parcel.left;
   const Passing passing = pass(parcel);
   engine_.at(passing.tail_out, on_left_(link));
@@ -48,7 +44,7 @@ void Queues::start_leaving(LinkId link) {
 
 void Queues::end_leaving(LinkId link) {
   const Exit exit = exits_[link];
-  if (exit.first == no_slot) {
+  if (exit.parcels.empty()) {
     exits_.erase(link);
   } else {
     start_leaving(link);

@@ -13,7 +13,7 @@
 #include "platform/cluster.hpp"
 #include "sim/engine.hpp"
 #include "sim/node/processors.hpp"
-#include "trace/pool.hpp"
+#include "trace/slot_queue.hpp"
 
 namespace foresim::sim {
 
@@ -52,8 +52,7 @@ class Queues {
 
   // The queue of a link that leaves a node.
   struct Exit {
-    trace::Slot first = trace::no_slot;
-    trace::Slot last = trace::no_slot;
+    trace::SlotQueue parcels;
     Signal left;  // of the parcel that is leaving
   };
 

@@ -72,8 +72,7 @@ void Sockets::write(Slot slot, Bytes bytes, Signal buffered, Signal arrived) {
   Socket& socket = sockets_[slot];
   socket.written += std::max<std::uint64_t>(bytes.count(), 1);
   const Slot added = writes_.add({socket.written, buffered, arrived});
-  (socket.first == no_slot ? socket.first : writes_[socket.last].next) = added;
-  socket.last = added;
+  socket.writes.push(writes_, added);
   if (socket.first_held == no_slot) socket.first_held = added;
   fill_buffer(socket);
   if (socket.open && (socket.left == socket.sent || bytes.count() >= largest_burst)) transmit(slot);
@@ -137,9 +136,9 @@ void Sockets::parcel_arrived(Slot slot) {
   const Parcel parcel = parcels_[slot];
   Socket& socket = sockets_[parcel.socket];
   carry(socket.back, Queues::Content::acknowledgement, parcel.ack_bytes, {}, on_acknowledged_(slot));
-  while (socket.first != no_slot && writes_[socket.first].end <= parcel.end) {
-    engine_.soon(writes_[socket.first].arrived);
-    writes_.release(std::exchange(socket.first, writes_[socket.first].next));
+  while (!socket.writes.empty() && writes_[socket.writes.front()].end <= parcel.end) {
+    engine_.soon(writes_[socket.writes.front()].arrived);
+    writes_.release(socket.writes.pop(writes_));
   }
 }
 

@@ -20,6 +20,7 @@
 
 #include "random/random.hpp"
 #include "sim/network/queues.hpp"
+#include "trace/slot_queue.hpp"
 
 namespace foresim::sim {
 
@@ -60,9 +61,8 @@ class Sockets {
     std::uint64_t left = 0;
     std::uint64_t acknowledged = 0;
     std::uint64_t window_full_until = 0;
-    trace::Slot first = trace::no_slot;
+    trace::SlotQueue writes;
     trace::Slot first_held = trace::no_slot;  // that the buffer has not taken
-    trace::Slot last = trace::no_slot;
     bool open = false;
   };
 

@@ -6,7 +6,6 @@
 namespace foresim::sim {
 
 using platform::NodeId;
-using trace::no_slot;
 using trace::Rank;
 
 namespace {
@@ -152,18 +151,16 @@ void Processors::charge(Rank rank, Duration overhead, Signal done) {
     engine_.at(state.busy_until, done);
     return;
   }
-  const trace::Slot chore = chores_.add({overhead, done});
-  const bool idle = state.first_chore == no_slot;
-  (idle ? state.first_chore : chores_[state.last_chore].next) = chore;
-  state.last_chore = chore;
+  const bool idle = state.chores.empty();
+  state.chores.push(chores_, chores_.add({overhead, done}));
   if (idle) run(rank, overhead, on_chore_done_(rank));
 }
 
 void Processors::finish_chore(Rank rank) {
-  trace::Slot& first = ranks_[rank].first_chore;
-  const Chore finished = chores_[first];
-  chores_.release(std::exchange(first, finished.next));
-  if (first != no_slot) run(rank, chores_[first].length, on_chore_done_(rank));
+  trace::SlotQueue& chores = ranks_[rank].chores;
+  const Chore finished = chores_[chores.front()];
+  chores_.release(chores.pop(chores_));
+  if (!chores.empty()) run(rank, chores_[chores.front()].length, on_chore_done_(rank));
   engine_.raise(finished.done);
 }
 

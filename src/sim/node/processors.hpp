@@ -15,6 +15,7 @@
 #include "sim/engine.hpp"
 #include "sim/sharing/shared_links.hpp"
 #include "trace/definitions.hpp"
+#include "trace/slot_queue.hpp"
 
 namespace foresim::sim {
 
@@ -34,7 +35,7 @@ class Processors {
   void charge(trace::Rank rank, Duration overhead, Signal done);
   // Whether the rank has overheads left to serve. Charging it nothing waits for them.
   bool owes(trace::Rank rank) const {
-    return ranks_[rank].first_chore != trace::no_slot || ranks_[rank].busy_until > engine_.now();
+    return !ranks_[rank].chores.empty() || ranks_[rank].busy_until > engine_.now();
   }
 
   // What a packet waits for the other ranks of a shared core to poll and yield. A rank that is at work has
@@ -60,8 +61,7 @@ class Processors {
     Duration debt{};
     // With shared cores.
     LinkId own_core = 0;
-    trace::Slot first_chore = trace::no_slot;
-    trace::Slot last_chore = trace::no_slot;
+    trace::SlotQueue chores;
   };
 
   struct NodeLinks {

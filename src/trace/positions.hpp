@@ -8,35 +8,38 @@
 
 #include "trace/definitions.hpp"
 
-namespace foresim::formats {
+namespace foresim::trace {
 
 class Positions {
  public:
-  explicit Positions(const trace::Definitions& definitions) : definitions_(definitions) {}
+  explicit Positions(const Definitions& definitions) : definitions_(definitions) {}
+
+  const Definitions& definitions() const { return definitions_; }
 
   // Among all of the communicator's members.
-  std::optional<std::uint32_t> of(trace::Rank rank, trace::CommunicatorId communicator) {
-    const std::vector<trace::Rank>& members = definitions_.communicators[communicator].members;
+  std::optional<std::uint32_t> of(Rank rank, CommunicatorId communicator) {
+    const std::vector<Rank>& members = definitions_.communicators[communicator].members;
     if (rank < 0) return std::nullopt;
     if (members.empty()) return rank;
-    if (!positions_.contains({communicator, members.front()})) {
+    auto found = positions_.find({communicator, rank});
+    if (found == positions_.end() && !positions_.contains({communicator, members.front()})) {
       for (std::uint32_t place = 0; place < members.size(); ++place)
         positions_[{communicator, members[place]}] = place;
+      found = positions_.find({communicator, rank});
     }
-    const auto found = positions_.find({communicator, rank});
     return found == positions_.end() ? std::nullopt : std::optional(found->second);
   }
 
   // The number by which `rank` is called: on an intercommunicator, within its own group.
-  std::uint32_t name_of(trace::Rank rank, trace::CommunicatorId communicator) {
+  std::uint32_t name_of(Rank rank, CommunicatorId communicator) {
     const std::uint32_t first_group = definitions_.communicators[communicator].first_group;
     const std::uint32_t position = of(rank, communicator).value_or(0);
     return position >= first_group ? position - first_group : position;
   }
 
   // The world rank that `caller` means by `name`, or no_rank if there is none.
-  trace::Rank named(std::uint64_t name, trace::CommunicatorId id, trace::Rank caller) {
-    const trace::Communicator& communicator = definitions_.communicators[id];
+  Rank named(std::uint64_t name, CommunicatorId id, Rank caller) {
+    const Communicator& communicator = definitions_.communicators[id];
     std::uint64_t end = definitions_.size_of(communicator);
     if (communicator.first_group > 0) {
       if (of(caller, id).value_or(0) < communicator.first_group) {
@@ -45,13 +48,13 @@ class Positions {
         end = communicator.first_group;
       }
     }
-    if (name >= end) return trace::no_rank;
-    return communicator.members.empty() ? static_cast<trace::Rank>(name) : communicator.members[name];
+    if (name >= end) return no_rank;
+    return communicator.members.empty() ? static_cast<Rank>(name) : communicator.members[name];
   }
 
  private:
-  const trace::Definitions& definitions_;
-  absl::flat_hash_map<std::pair<trace::CommunicatorId, trace::Rank>, std::uint32_t> positions_;
+  const Definitions& definitions_;
+  absl::flat_hash_map<std::pair<CommunicatorId, Rank>, std::uint32_t> positions_;
 };
 
-}  // namespace foresim::formats
+}  // namespace foresim::trace
