@@ -203,8 +203,8 @@ async function withPage(
   ).newPage({ offline, colorScheme, viewport: { width: 1110, height: 1000 } });
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));
-  page.on('console', (message) => {
-    if (message.type() === 'error') faults.push(`${message.text()} (${message.location().url})`);
+  page.on("console", (message) => {
+    if (message.type() === "error") faults.push(`${message.text()} (${message.location().url})`);
   });
   page.on(
     "request",

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import type {Route} from 'playwright-core';
+import type { Route } from "playwright-core";
 import {
   assertNear,
   closeBrowserAfterwards,
@@ -9,23 +9,23 @@ import {
   writeReport,
   type ReportPage,
 } from "./report_page";
-import {foresim, imageFilter, lammps, once, totalsOf} from './runs';
+import { foresim, imageFilter, lammps, once, totalsOf } from "./runs";
 
 const longRun = once(() => {
   foresim(
-      'generate',
-      'halo2d',
-      '--ranks',
-      '64',
-      '--iterations',
-      '2000',
-      '--imbalance',
-      '0.3',
-      '-o',
-      'plan.fsim',
+    "generate",
+    "halo2d",
+    "--ranks",
+    "64",
+    "--iterations",
+    "2000",
+    "--imbalance",
+    "0.3",
+    "-o",
+    "plan.fsim",
   );
-  foresim('simulate', 'plan.fsim', '--platform', 'ethernet-1g', '--model', 'latency', '-o', 'long.fsim');
-  return 'long.fsim';
+  foresim("simulate", "plan.fsim", "--platform", "ethernet-1g", "--model", "latency", "-o", "long.fsim");
+  return "long.fsim";
 });
 
 /** What a reader sees on the way from both whole runs to one call of the first. */
@@ -71,7 +71,7 @@ describe("a served page", () => {
     assert.ok(differing.length < served.colours.length / 1000, `${differing.length} values differ`);
   });
 
-  it('is sent pixels\' worth of a large run, and reaches its single calls', () => {
+  it("is sent pixels' worth of a large run, and reaches its single calls", () => {
     return withServed([longRun()], async (report) => {
       const { page } = report;
       await page.locator(".remarks", { hasNotText: /rough|sharpening/ }).waitFor();
@@ -94,17 +94,17 @@ describe("a served page", () => {
     });
   });
 
-  it('meets no error when it moves on from an answer that is being worked out',
-     () => withServed([longRun()], async ({page}) => {
-       const inFull = /api\/query\/summary.*ticket=(\d+)/;
-       const held = new Promise<Route>((hold) => void page.route(inFull, hold, {times: 1}));
-       await page.reload();
-       const route = await held;
-       const cancelled = page.waitForResponse(`**/cancel?ticket=${inFull.exec(route.request().url())?.[1]}`);
-       await page.keyboard.press('w');
-       await cancelled;
-       await route.continue();
-       assert.equal((await route.request().response())?.status(), 204);
-       await page.locator('.remarks', {hasNotText: /rough|sharpening/}).waitFor();
-     }));
+  it("meets no error when it moves on from an answer that is being worked out", () =>
+    withServed([longRun()], async ({ page }) => {
+      const inFull = /api\/query\/summary.*ticket=(\d+)/;
+      const held = new Promise<Route>((hold) => void page.route(inFull, hold, { times: 1 }));
+      await page.reload();
+      const route = await held;
+      const cancelled = page.waitForResponse(`**/cancel?ticket=${inFull.exec(route.request().url())?.[1]}`);
+      await page.keyboard.press("w");
+      await cancelled;
+      await route.continue();
+      assert.equal((await route.request().response())?.status(), 204);
+      await page.locator(".remarks", { hasNotText: /rough|sharpening/ }).waitFor();
+    }));
 });

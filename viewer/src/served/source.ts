@@ -12,7 +12,7 @@ async function ask(name: string, parameters: Parameters): Promise<Response> {
     throw new Error("foresim view does not answer; it may have been stopped");
   });
   if (!response.ok) throw new Error(await response.text());
-  if (response.status === 204) throw new Error('foresim view gave up the answer; it may have been stopped');
+  if (response.status === 204) throw new Error("foresim view gave up the answer; it may have been stopped");
   return response;
 }
 
