@@ -97,8 +97,11 @@ describe("a served page", () => {
   it("meets no error when it moves on from an answer that is being worked out", () =>
     withServed([longRun()], async ({ page }) => {
       const inFull = /api\/query\/summary.*ticket=(\d+)/;
+      // Afresh, so that the query that is held is not one that the page had already begun.
+      const address = page.url();
+      await page.goto("about:blank");
       const held = new Promise<Route>((hold) => void page.route(inFull, hold, { times: 1 }));
-      await page.reload();
+      await page.goto(address);
       const route = await held;
       const cancelled = page.waitForResponse(`**/cancel?ticket=${inFull.exec(route.request().url())?.[1]}`);
       await page.keyboard.press("w");
