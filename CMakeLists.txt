@@ -30,5 +30,6 @@ if(FORESIM_TESTS)
   find_package(GTest REQUIRED)
   find_package(rapidcheck REQUIRED)
   foresim_add_folders(tests)
-  add_subdirectory(fuzz)
+  # Not into build/fuzz, which is the whole build of the preset `fuzz`.
+  add_subdirectory(fuzz fuzz_programs)
 endif()
