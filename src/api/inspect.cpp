@@ -37,6 +37,14 @@ Json as_json(const Inspection& inspection) {
                       {"cores", level.cores},
                       {"bandwidth_bytes_per_s", level.bandwidth.bytes_per_second()}});
   }
+  for (trace::CommunicatorId id = 0; id < definitions.communicators.size(); ++id) {
+    if (definitions.communicators[id].grid.empty()) continue;
+    Json& grid = json["grids"].emplace_back(Json{{"communicator", id}});
+    for (const trace::Dimension& dimension : definitions.communicators[id].grid) {
+      grid["dimensions"].push_back(dimension.size);
+      grid["periodic"].push_back(dimension.periodic);
+    }
+  }
   if (inspection.summary.complete) return json;
   Json& calls = json["last_calls"] = Json::array();
   for (trace::Rank rank = 0; rank < definitions.ranks; ++rank) {

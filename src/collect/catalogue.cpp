@@ -59,6 +59,7 @@ void Catalogue::add_communicator(const CommunicatorRecord& record, Numbering& nu
     communicator.members.insert(communicator.members.end(), second.begin(), second.end());
     if (local_first) first_peer = communicator.first_group;
   }
+  communicator.grid = record.grid;
   const std::optional parent = record.parent ? std::optional(record.parent->id) : std::nullopt;
   const std::uint32_t lineage =
       lineages_

@@ -39,6 +39,7 @@ struct CommunicatorRecord {
   std::uint64_t tag = 0;
   std::vector<trace::Rank> local;  // none stands for the parent's groups
   std::vector<trace::Rank> remote;
+  std::vector<trace::Dimension> grid;
 };
 
 class Catalogue {

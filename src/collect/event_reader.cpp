@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "trace/grid.hpp"
 #include "trace/varint.hpp"
 
 namespace foresim::collect {
@@ -67,6 +68,15 @@ std::vector<trace::Rank> EventReader::take_group() {
     members.push_back(static_cast<trace::Rank>(member));
   }
   return members;
+}
+
+std::vector<trace::Dimension> EventReader::take_grid() {
+  std::vector<trace::Dimension> grid;
+  for (std::uint64_t left = take_number(); left > 0; --left) {
+    const std::uint64_t number = take_below(2 * std::uint64_t{trace::max_ranks} + 2, "a grid's side");
+    grid.push_back({static_cast<std::uint32_t>(number / 2), number % 2 == 1});
+  }
+  return grid;
 }
 
 bool EventReader::next(Event& event) {
@@ -133,7 +143,10 @@ void EventReader::read_communicator() {
       .parent = parent > 0 ? std::optional(numbering_.communicators[parent - 1]) : std::nullopt,
       .tag = take_number(),
       .local = take_group(),
-      .remote = take_group()};
+      .remote = take_group(),
+      .grid = take_grid()};
+  if (!trace::fits(record.grid, record.local.size() + record.remote.size()))
+    throw Damage("a grid does not fit its ranks");
   if (record.local.empty() && !record.parent) throw Damage("a communicator has no members");
   if (++communicators_ > numbering_.communicators.size()) catalogue_.add_communicator(record, numbering_);
 }

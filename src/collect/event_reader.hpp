@@ -59,6 +59,7 @@ class EventReader {
   Nanoseconds take_time();
   std::string take_text();
   std::vector<trace::Rank> take_group();
+  std::vector<trace::Dimension> take_grid();
 
   void read_site();
   void read_file();

@@ -29,7 +29,7 @@ inline constexpr const char* part_extension = ".part";
 inline constexpr const char* stopped_marker = "stopped";
 
 inline constexpr std::array<char, 8> part_magic{'f', 's', 'i', 'm', 'p', 'a', 'r', 't'};
-inline constexpr std::uint32_t part_version = 3;
+inline constexpr std::uint32_t part_version = 4;
 inline constexpr std::size_t part_header_bytes = 4096;
 inline constexpr std::size_t part_buffer_bytes = std::size_t{64} * 1024;
 
@@ -91,7 +91,8 @@ enum class Record : std::uint8_t {
   unmodelled,     // the open call
   site,           // function, kind, whether it may wait for other ranks, module, address in the module
   file,           // path
-  communicator,   // parent + 1, tag, local members, remote members: a count, then each one's difference
+  communicator,   // parent + 1, tag, local members, remote members: a count, then each one's difference;
+                  // dimensions: a count, then twice each one's size, plus 1 if it is periodic
   suspend,        // CallbackKind, delay: the open call runs a callback of the program's, which may make calls
   resume,         // delay: the thread's latest suspended call is open again; `away` may precede it
   conditions,     // a sum of Condition: of the gap before the next `enter`, or of the call that is left next

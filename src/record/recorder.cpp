@@ -104,7 +104,8 @@ std::uint32_t Recorder::define_file(std::string_view path) {
 }
 
 trace::CommunicatorId Recorder::define_communicator(const trace::CommunicatorId* parent, int tag,
-                                                    std::span<const int> local, std::span<const int> remote) {
+                                                    std::span<const int> local, std::span<const int> remote,
+                                                    std::span<const trace::Dimension> grid) {
   const std::lock_guard guard(lock_);
   part_.put(Record::communicator);
   part_.put(parent != nullptr ? std::uint64_t{*parent} + 1 : 0);
@@ -114,6 +115,8 @@ trace::CommunicatorId Recorder::define_communicator(const trace::CommunicatorId*
     int previous = 0;
     for (const int member : group) part_.put(trace::zigzag(member - std::exchange(previous, member)));
   }
+  part_.put(grid.size());
+  for (const auto& [size, periodic] : grid) part_.put(std::uint64_t{size} * 2 + (periodic ? 1 : 0));
   return ++latest_communicator_;
 }
 

@@ -44,7 +44,8 @@ class Recorder {
   std::uint32_t define_file(std::string_view path);
   // Members are world ranks; none stands for the parent's.
   trace::CommunicatorId define_communicator(const trace::CommunicatorId* parent, int tag,
-                                            std::span<const int> local, std::span<const int> remote);
+                                            std::span<const int> local, std::span<const int> remote,
+                                            std::span<const trace::Dimension> grid);
 
   // Accounts for the gap so far, before a call that is entered only once it has returned, if at all.
   void settle_gap(Thread& thread, Nanoseconds start, bool polling) {

@@ -89,6 +89,8 @@ struct Operation {
 struct Call {
   std::uint32_t function = 0;  // in Definitions::functions
   std::uint32_t site = 0;      // 0 if unknown, otherwise one more than its place in Definitions::sites
+  std::uint32_t path = 0;      // the frames that led to it, likewise in Definitions::frames
+  std::uint32_t profile = 0;   // of `work` and `inner_work`, likewise in Definitions::profiles
   std::uint32_t thread = 0;
   bool unmodelled = false;  // no operation describes it, so a replay keeps its duration
   bool unfinished = false;  // the run ended inside it

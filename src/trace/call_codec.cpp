@@ -32,6 +32,8 @@ struct CallField {
     traffic,
     footprint,
     memory_wait,
+    path,
+    profile,
     size
   };
 };
@@ -235,6 +237,8 @@ void encode(const Call& call, Duration resolution, CodecState& state, std::strin
   fields[Field::traffic] = call.traffic.count();
   fields[Field::footprint] = call.footprint.count();
   fields[Field::memory_wait] = ticks(call.memory_wait);
+  fields[Field::path] = call.path;
+  fields[Field::profile] = call.profile;
   put_fields<Field>(fields, bytes);
   state.previous_end = call.end();
   for (const Operation& operation : call.operations) encode_operation(operation, resolution, state, bytes);
@@ -272,6 +276,9 @@ void encode(const Call& call, Duration resolution, CodecState& state, std::strin
   call.traffic = std::min(Bytes{fields.take(Field::traffic)}, max_bytes);
   call.footprint = Bytes{fields.take(Field::footprint)};
   call.memory_wait = time_span(fields.take(Field::memory_wait), resolution);
+  call.path = below(fields.take(Field::path), definitions.frames.size() + 1, "a call names an unknown path");
+  call.profile =
+      below(fields.take(Field::profile), definitions.profiles.size() + 1, "a call names an unknown profile");
   fields.skip_from(Field::size);
   state.previous_end = in_range(call.end());
 

@@ -37,7 +37,9 @@ struct Function {
   bool operator==(const Function&) const = default;
 };
 
-// Where in the program a call was made. What the binary does not say is empty or 0.
+// A place in the program. What the binary does not say is empty or 0. A function without a name is called by
+// its binary and its offset there, "libfoo.so+0x1a40", so a site's text is the same in every run of a
+// program.
 struct Site {
   std::string function;
   std::string file;
@@ -46,10 +48,40 @@ struct Site {
   bool operator==(const Site&) const = default;
 };
 
+// A node of the program's call tree, and so a whole call path.
+struct Frame {
+  std::uint32_t site = 0;  // as Call::site
+  std::uint32_t caller =
+      0;  // 0 for the outermost, otherwise one more than its place, which is an earlier one
+
+  bool operator==(const Frame&) const = default;
+};
+
+// How often computing was found with a frame innermost.
+struct Samples {
+  std::uint32_t frame = 0;  // as Call::path
+  std::uint32_t count = 1;
+
+  bool operator==(const Samples&) const = default;
+};
+
+// Where a stretch of computing is spent: each frame has its share of the counts. Stretches that are too short
+// to be sampled singly have the profile of all that are like them.
+using Profile = std::vector<Samples>;
+
+struct Dimension {
+  std::uint32_t size = 1;
+  bool periodic = false;
+
+  bool operator==(const Dimension&) const = default;
+};
+
 struct Communicator {
   std::vector<Rank> members;  // in the communicator's order; empty means all ranks, in theirs
   // Of an intercommunicator, how many of `members` form its first group; otherwise 0.
   std::uint32_t first_group = 0;
+  // Of one that MPI_Cart_create or MPI_Cart_sub made. Along its members, the last dimension varies fastest.
+  std::vector<Dimension> grid;
 
   bool operator==(const Communicator&) const = default;
 };
@@ -113,6 +145,8 @@ struct Definitions {
 
   std::vector<Function> functions;
   std::vector<Site> sites;
+  std::vector<Frame> frames;
+  std::vector<Profile> profiles;
   std::vector<std::string> files;
   std::vector<Communicator> communicators{1};  // the first is the world
   std::vector<std::string> hosts;

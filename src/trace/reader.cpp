@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "trace/call_codec.hpp"
+#include "trace/grid.hpp"
 #include "trace/layout.hpp"
 #include "trace/names.hpp"
 #include "trace/sections.hpp"
@@ -17,7 +18,20 @@
 namespace foresim::trace {
 namespace {
 
+void check_call_tree(const Definitions& definitions) {
+  for (std::size_t place = 0; place < definitions.frames.size(); ++place) {
+    const Frame& frame = definitions.frames[place];
+    require(frame.site <= definitions.sites.size() && frame.caller <= place, "a call path is out of range");
+  }
+  for (const Profile& profile : definitions.profiles) {
+    require(!profile.empty(), "a profile has no samples");
+    for (const Samples& samples : profile)
+      require(samples.frame <= definitions.frames.size() && samples.count > 0, "a sample is out of range");
+  }
+}
+
 void check_definitions(Definitions& definitions) {
+  check_call_tree(definitions);
   const auto ranks = static_cast<std::size_t>(definitions.ranks);
   require(definitions.ranks > 0 && definitions.ranks <= max_ranks, "its number of ranks is out of range");
   require(definitions.resolution > Duration::zero(), "its clock has no resolution");
@@ -31,6 +45,7 @@ void check_definitions(Definitions& definitions) {
           "it has no world communicator");
   for (const Communicator& communicator : definitions.communicators) {
     require(communicator.first_group < definitions.size_of(communicator), "a communicator lacks a group");
+    require(fits(communicator.grid, definitions.size_of(communicator)), "a grid does not fit its ranks");
     for (const Rank member : communicator.members) {
       require(member >= 0 && member < definitions.ranks, "a communicator holds an unknown rank");
     }

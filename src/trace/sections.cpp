@@ -17,6 +17,9 @@ concept A = std::same_as<std::remove_const_t<Given>, Wanted>;
 auto stored_fields(A<Function> auto& f) { return std::tie(f.name, f.kind); }
 auto stored_fields(A<Site> auto& s) { return std::tie(s.function, s.file, s.line); }
 auto stored_fields(A<Communicator> auto& c) { return std::tie(c.members, c.first_group); }
+auto stored_fields(A<Dimension> auto& d) { return std::tie(d.size, d.periodic); }
+auto stored_fields(A<Frame> auto& f) { return std::tie(f.site, f.caller); }
+auto stored_fields(A<Samples> auto& s) { return std::tie(s.frame, s.count); }
 auto stored_fields(A<Process> auto& p) { return std::tie(p.host, p.threads); }
 auto stored_fields(A<MemoryLevel> auto& m) { return std::tie(m.size, m.cores, m.bandwidth); }
 auto stored_fields(A<Load> auto& l) { return std::tie(l.name, l.bytes, l.utilisation); }
@@ -51,6 +54,12 @@ struct StoredDiagnostics {
   std::vector<Label> labels;
 };
 
+// The first release's communicators have no room for these either.
+struct StoredGrid {
+  CommunicatorId communicator = world;
+  std::vector<Dimension> dimensions;
+};
+
 struct StoredDefinitions : Definitions {
   Properties all_properties;
   StoredDiagnostics said;
@@ -61,6 +70,7 @@ struct StoredSummary : Summary {
 };
 
 auto stored_fields(A<Label> auto& l) { return std::tie(l.name, l.severity, l.count); }
+auto stored_fields(A<StoredGrid> auto& g) { return std::tie(g.communicator, g.dimensions); }
 
 auto stored_fields(A<StoredDefinitions> auto& d) {
   return std::tie(d.ranks, d.provenance, d.resolution, d.timed, d.complete, d.work_in_flops, d.all_properties,
@@ -107,7 +117,8 @@ class Packer {
 
   void put(Whole auto value) {
     std::array<char, max_varint_size> buffer{};
-    bytes.append(buffer.data(), put_varint(buffer.data(), static_cast<std::uint64_t>(value)));
+    const char* end = put_varint(buffer.data(), static_cast<std::uint64_t>(value));
+    bytes.append(buffer.data(), static_cast<std::size_t>(end - buffer.data()));
   }
 
   void put(double value) { put(std::bit_cast<std::uint64_t>(value)); }
@@ -211,8 +222,12 @@ Content unpack(std::string_view bytes) {
 template <>
 std::string pack(const Definitions& content) {
   const StoredDefinitions stored{content, stored_properties(content), to_stored(content.diagnostics)};
+  std::vector<StoredGrid> grids;
+  for (CommunicatorId id = 0; id < content.communicators.size(); ++id) {
+    if (!content.communicators[id].grid.empty()) grids.push_back({id, content.communicators[id].grid});
+  }
   return pack(stored) + pack(stored.said.labels) + pack(content.memory_levels) +
-         pack(content.knows_parallel_work);
+         pack(content.knows_parallel_work) + pack(grids) + pack(content.frames) + pack(content.profiles);
 }
 
 template <>
@@ -229,6 +244,14 @@ Definitions unpack(std::string_view bytes) {
   section.take_if_there(stored.said.labels);
   section.take_if_there(stored.memory_levels);
   section.take_if_there(stored.knows_parallel_work);
+  std::vector<StoredGrid> grids;
+  section.take_if_there(grids);
+  for (StoredGrid& grid : grids) {
+    if (grid.communicator >= stored.communicators.size()) throw Damage("a grid has no communicator");
+    stored.communicators[grid.communicator].grid = std::move(grid.dimensions);
+  }
+  section.take_if_there(stored.frames);
+  section.take_if_there(stored.profiles);
   stored.diagnostics = from_stored(stored.said);
   for (auto& [key, value] : stored.all_properties) set_stored_property(stored, key, std::move(value));
   return stored;

@@ -17,7 +17,7 @@ class Cursor {
   virtual bool next(Call& call) = 0;
 };
 
-// A source vouches for its calls: every rank, function, site, file and communicator in them is defined.
+// A source vouches for its calls: whatever they name by a number is defined.
 class Source {
  public:
   virtual ~Source() = default;

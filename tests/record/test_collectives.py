@@ -98,6 +98,9 @@ def test_every_way_to_make_a_communicator_gives_world_ranks_and_its_own_identity
         for rank in (1, 2)
     ]
     assert identities[0] == identities[1] and len({0, *identities[0]}) == 11
+    plane, line = trace.summary["grids"]
+    assert (plane["dimensions"], plane["periodic"]) == ([3, 1], [True, False])
+    assert line == {"communicator": identities[0][7], "dimensions": [3], "periodic": [True]}
     trace.check_replays()
 
 

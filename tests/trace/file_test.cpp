@@ -57,7 +57,9 @@ class RandomTrace {
     Definitions definitions = Program(ranks).definitions();
     definitions.resolution = resolution_ = below(2) == 0 ? Duration{1} : Duration{1ns};
     definitions.sites = {{"main", "caf\xe9.c", 12}};
-    definitions.communicators.push_back({{0}, 0});
+    definitions.frames = {{1, 0}, {0, 1}};
+    definitions.profiles = {{{2, 7}, {0, 1}}};
+    definitions.communicators.push_back({{0}, 0, {{1, true}, {1, false}}});
     definitions.command = "mpirun ./app";
     definitions.crowding = {16, 2};
     definitions.properties = {{"tracer", "none"}};
@@ -82,6 +84,8 @@ class RandomTrace {
   Call call(Duration previous_end, Rank ranks) {
     Call made{.function = below(11),
               .site = below(2),
+              .path = below(3),
+              .profile = below(2),
               .thread = below(3),
               .unmodelled = below(9) == 0,
               .unfinished = below(9) == 0,

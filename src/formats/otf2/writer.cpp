@@ -132,7 +132,7 @@ class DefinitionWriter {
     std::iota(all.begin(), all.end(), 0);
     const OTF2_GroupRef world = references_.group_of(all);
     std::vector<std::pair<OTF2_GroupRef, OTF2_GroupRef>> groups;
-    for (const auto& [members, first_group] : definitions_.communicators) {
+    for (const auto& [members, first_group, grid] : definitions_.communicators) {
       const auto middle = first_group == 0 ? members.end() : members.begin() + first_group;
       groups.emplace_back(members.empty() ? world : references_.group_of({members.begin(), middle}),
                           OTF2_UNDEFINED_GROUP);

@@ -23,6 +23,22 @@ std::vector<int> world_ranks(MPI_Comm handle, decltype(library.Comm_group) get_g
   return ranks;
 }
 
+std::vector<trace::Dimension> grid_of(MPI_Comm handle) {
+  int topology = MPI_UNDEFINED;
+  int count = 0;
+  library.Topo_test(handle, &topology);
+  if (topology == MPI_CART) library.Cartdim_get(handle, &count);
+  if (count <= 0) return {};
+  std::vector<int> sizes(static_cast<std::size_t>(count));
+  std::vector<int> periodic = sizes;
+  std::vector<int> coordinates = sizes;
+  library.Cart_get(handle, count, sizes.data(), periodic.data(), coordinates.data());
+  std::vector<trace::Dimension> grid(sizes.size());
+  for (std::size_t place = 0; place < grid.size(); ++place)
+    grid[place] = {static_cast<std::uint32_t>(sizes[place]), periodic[place] != 0};
+  return grid;
+}
+
 Communicator& learn(MpiCall& call, MPI_Comm handle, const Communicator* parent, int tag) {
   int inter = 0;
   library.Comm_test_inter(handle, &inter);
@@ -36,7 +52,9 @@ Communicator& learn(MpiCall& call, MPI_Comm handle, const Communicator* parent, 
   library.Comm_rank(handle, &learnt.rank);
   if (!learnt.foreign) {
     const bool has_parent = parent != nullptr && !parent->foreign;
-    learnt.id = call.recorder().define_communicator(has_parent ? &parent->id : nullptr, tag, local, remote);
+    learnt.id =
+        call.recorder().define_communicator(has_parent ? &parent->id : nullptr, tag, local, remote,
+                                            inter != 0 ? std::vector<trace::Dimension>{} : grid_of(handle));
   }
   return communicators.put(handle, std::move(learnt));
 }
@@ -118,11 +136,12 @@ Communicator& communicator_of(MpiCall& call, MPI_Comm handle) {
 }
 
 Communicator copy_of(MpiCall& call, const Communicator& parent) {
-  return {.id = parent.foreign ? trace::world : call.recorder().define_communicator(&parent.id, 0, {}, {}),
-          .foreign = parent.foreign,
-          .rank = parent.rank,
-          .size = parent.size,
-          .remote_size = parent.remote_size};
+  return {
+      .id = parent.foreign ? trace::world : call.recorder().define_communicator(&parent.id, 0, {}, {}, {}),
+      .foreign = parent.foreign,
+      .rank = parent.rank,
+      .size = parent.size,
+      .remote_size = parent.remote_size};
 }
 
 const Neighbours& neighbours_of(Communicator& communicator, MPI_Comm handle) {

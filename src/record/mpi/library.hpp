@@ -31,9 +31,9 @@
 #define FORESIM_MPI_QUERIES(X) \
   X(Query_thread) X(Error_class) X(Type_size_x) X(Op_commutative) X(Comm_rank) X(Comm_size) \
   X(Comm_test_inter) X(Comm_group) X(Comm_remote_group) X(Group_size) X(Group_translate_ranks) \
-  X(Group_free) X(Win_get_group) X(Topo_test) X(Cartdim_get) X(Cart_shift) X(Graph_neighbors_count) \
-  X(Graph_neighbors) X(Dist_graph_neighbors_count) X(Dist_graph_neighbors) X(File_get_position) \
-  X(File_get_byte_offset) X(Initialized) FORESIM_ABI_QUERIES(X)
+  X(Group_free) X(Win_get_group) X(Topo_test) X(Cartdim_get) X(Cart_get) X(Cart_shift) \
+  X(Graph_neighbors_count) X(Graph_neighbors) X(Dist_graph_neighbors_count) X(Dist_graph_neighbors) \
+  X(File_get_position) X(File_get_byte_offset) X(Initialized) FORESIM_ABI_QUERIES(X)
 // clang-format on
 
 namespace foresim::record::FORESIM_ABI {

@@ -53,6 +53,7 @@ typedef struct {
 #define MPI_LOCK_EXCLUSIVE 301
 
 int PMPI_Abi_get_version(int*, int*);
+int PMPI_Cart_get(MPI_Comm, int, int*, int*, int*);
 int PMPI_Cart_shift(MPI_Comm, int, int, int*, int*);
 int PMPI_Cartdim_get(MPI_Comm, int*);
 int PMPI_Comm_group(MPI_Comm, MPI_Group*);
