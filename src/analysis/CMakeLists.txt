@@ -1,4 +1,4 @@
-foresim_library(analysis USES trace platform sim findings LINKS absl::strings)
+foresim_library(analysis USES parallel trace platform sim findings LINKS absl::strings)
 
 # The attribution's parts call each other several times for each call of a trace, so they are compiled as one.
 if(NOT CMAKE_UNITY_BUILD_BATCH_SIZE STREQUAL "0")

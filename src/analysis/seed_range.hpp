@@ -8,7 +8,7 @@
 namespace foresim::analysis {
 
 // The runtimes for the `count` seeds that follow the platform's own.
-std::vector<Duration> runtimes_for_other_seeds(trace::Source& source, platform::Platform platform,
+std::vector<Duration> runtimes_for_other_seeds(trace::Source& source, const platform::Platform& platform,
                                                const sim::Options& options, std::int64_t count);
 
 }  // namespace foresim::analysis

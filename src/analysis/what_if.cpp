@@ -6,11 +6,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "analysis/phrases.hpp"
 #include "analysis/tolerance.hpp"
 #include "collectives/schedule.hpp"
 #include "errors/input_error.hpp"
+#include "errors/memory.hpp"
+#include "parallel/for_each.hpp"
 #include "platform/load.hpp"
 
 namespace foresim::analysis {
@@ -48,30 +51,53 @@ class Adviser {
         analysis_(analysis),
         platform_(platform),
         layout_(lay_out(platform)),
-        on_progress_(on_progress),
-        trials_(options, [this](Duration time) { report(time); }) {}
+        options_(options),
+        on_progress_(on_progress) {}
 
   Advice advise(const std::vector<Speedup>& speedups) {
     const platform::Network& network = platform_.network;
     advice_ = {.platform = platform_.name, .latency = network.latency, .bandwidth = network.bandwidth};
-    advice_.baseline = trials_.runtime(run_, platform_).value_or(no_time);
+    const Trials first(options_, [&](Duration /*time*/) {
+      if (on_progress_) on_progress_(0);
+    });
+    advice_.baseline = first.runtime(run_, platform_).value_or(no_time);
     if (advice_.baseline == no_time) return advice_;
 
-    const std::vector<std::function<void()>> stages{
-        [&] { change_network(); },    [&] { change_nodes(); },      [&] { change_memory(); },
-        [&] { change_storage(); },    [&] { change_placement(); },  [&] { change_work(speedups); },
-        [&] { change_algorithms(); }, [&] { find_most_latency(); }, [&] { find_least_bandwidth(); }};
-    stages_ = stages.size() + 1;
-    for (const auto& stage : stages) {
-      ++stage_;
-      trials_in_stage_ = 0;
-      stage();
+    // The searches take longest, and so begin first.
+    find_most_latency();
+    find_least_bandwidth();
+    change_network();
+    change_nodes();
+    change_memory();
+    change_storage();
+    change_placement();
+    change_work(speedups);
+    change_algorithms();
+    // The baseline has shown how much memory a trial takes.
+    parallel::for_each(tasks_.size(), run_.serves_threads() ? peak_memory() : parallel::all_memory,
+                       [&](std::size_t index) {
+                         Task& task = tasks_[index];
+                         task.found = task.work(Trials(options_, [&](Duration time) { report(task, time); }));
+                       });
+    for (const Task& task : tasks_) {
+      if (task.found) advice_.experiments.push_back(*task.found);
     }
     std::ranges::stable_sort(advice_.experiments, {}, &Experiment::runtime);
     return advice_;
   }
 
  private:
+  using Found = std::optional<Experiment>;
+
+  // Trials that depend on no others.
+  struct Task {
+    std::function<Found(const Trials&)> work;
+    Found found;
+    std::size_t trials = 0;
+    Duration reported{};
+    double done = 0;
+  };
+
   platform::Layout lay_out(const Platform& platform) const {
     return platform::lay_out(platform, definitions_.ranks, definitions_.most_threads());
   }
@@ -79,21 +105,30 @@ class Adviser {
   bool shares_nodes() const { return std::ssize(layout_.cluster.nodes) < definitions_.ranks; }
   bool matters(Duration time) const { return time > scaled(analysis_.runtime, least_share_tried); }
 
-  // How many trials a stage takes is not known ahead, so each goes a part of the way that is left.
-  void report(Duration time) {
-    if (time < reported_) ++trials_in_stage_;
-    reported_ = time;
+  // How many trials a task takes is not known ahead, so each goes a part of the way that is left.
+  void report(Task& task, Duration time) {
     if (!on_progress_) return;
+    if (time < std::exchange(task.reported, time)) ++task.trials;
     const double of_trial =
         std::min(to_seconds(time) / to_seconds(std::max(advice_.baseline, time + Duration{1})), 1.0);
-    const double of_stage = 1 - std::pow(0.75, static_cast<double>(trials_in_stage_) + of_trial);
-    on_progress_(stage_ == 0 ? 0 : (static_cast<double>(stage_) + of_stage) / static_cast<double>(stages_));
+    const double done = 1 - std::pow(0.2, static_cast<double>(task.trials) + of_trial);
+    const std::scoped_lock lock(reporting_);
+    done_ += std::max(done - task.done, 0.0);
+    task.done = std::max(task.done, done);
+    on_progress_(done_ / static_cast<double>(tasks_.size()));
   }
 
   void add(const std::string& kind, const std::string& change, trace::Source& source,
            const Platform& platform) {
-    if (const std::optional<Duration> runtime = trials_.runtime(source, platform))
-      advice_.experiments.push_back({kind, change, *runtime});
+    tasks_.push_back({[=, &source](const Trials& trials) -> Found {
+      const std::optional<Duration> runtime = trials.runtime(source, platform);
+      return runtime ? Found({kind, change, *runtime}) : std::nullopt;
+    }});
+  }
+
+  void add(const std::string& kind, const std::string& change, std::unique_ptr<trace::Source> source,
+           const Platform& platform) {
+    add(kind, change, *reworked_.emplace_back(std::move(source)), platform);
   }
 
   void change_network() {
@@ -193,7 +228,7 @@ class Adviser {
     };
     std::ranges::for_each(faster.storage.mounts, speed_up);
     speed_up(faster.storage.spare);
-    add("storage", "storage twice as fast", *with_faster_files(run_, 2), faster);
+    add("storage", "storage twice as fast", with_faster_files(run_, 2), faster);
   }
 
   void change_placement() {
@@ -220,18 +255,22 @@ class Adviser {
   }
 
   void change_work(const std::vector<Speedup>& speedups) {
-    if (definitions_.ranks > 1)
-      add("balance", "perfect balance", *with_even_phases(*with_even_calls(run_)), platform_);
+    if (definitions_.ranks > 1) {
+      tasks_.push_back({[this](const Trials& trials) -> Found {
+        const auto runtime = trials.runtime(*with_even_phases(*with_even_calls(run_)), platform_);
+        return runtime ? Found({"balance", "perfect balance", *runtime}) : std::nullopt;
+      }});
+    }
     for (const Speedup& speedup : speedups) {
       add("named", fmt::format("the work of \"{}\" {}", speedup.name, times_as_fast(speedup.factor)),
-          *with_faster(run_, speedup.work, speedup.factor), platform_);
+          with_faster(run_, speedup.work, speedup.factor), platform_);
     }
     const auto busy_on_path = [](const CallSite& site) { return site.on_path.compute + site.on_path.sleep; };
     for (const SiteId id : greatest(analysis_.sites, most_tried, busy_on_path)) {
       const CallSite& site = analysis_.sites[id];
       if (!matters(busy_on_path(site)) || site.ends_region) continue;
       add("site", fmt::format("the work {} twice as fast", work_leading_to(site)),
-          *with_faster(run_, work_before(definitions_, site.function_id, site.site_id), 2), platform_);
+          with_faster(run_, work_before(definitions_, site.function_id, site.site_id), 2), platform_);
     }
     std::size_t tried = 0;
     for (const Region& region : analysis_.regions) {
@@ -240,7 +279,7 @@ class Adviser {
                           analysis_.regions.size() > most_tried;
       if (is_all || !matters(region.mean.compute + region.mean.sleep) || ++tried > most_tried) continue;
       add("region", fmt::format("the work in \"{}\" twice as fast", region.name),
-          *with_faster(run_, work_named(definitions_, region.name), 2), platform_);
+          with_faster(run_, work_named(definitions_, region.name), 2), platform_);
     }
   }
 
@@ -252,8 +291,7 @@ class Adviser {
   };
 
   void change_algorithms() {
-    if (advice_.experiments.empty() ||
-        (platform_.network.bandwidth.unlimited() && platform_.network.latency == no_time && !shares_nodes()))
+    if (platform_.network.bandwidth.unlimited() && platform_.network.latency == no_time && !shares_nodes())
       return;
     std::vector<CollectiveUse> uses(collectives::operation_count);
     for (const CallSite& site : analysis_.sites) {
@@ -265,11 +303,13 @@ class Adviser {
     }
     for (const std::size_t place :
          greatest(uses, most_tried, [](const CollectiveUse& use) { return use.time; })) {
-      if (matters(uses[place].time)) try_algorithms(uses[place]);
+      if (matters(uses[place].time))
+        tasks_.push_back(
+            {[this, use = uses[place]](const Trials& trials) { return best_algorithm(use, trials); }});
     }
   }
 
-  void try_algorithms(const CollectiveUse& use) {
+  Experiment best_algorithm(const CollectiveUse& use, const Trials& trials) const {
     const auto operation = collectives::operation_of(use.collective);
     const std::string_view name = collectives::name_of(operation);
     Experiment best{"algorithm", fmt::format("the best other algorithm for {}", name), advice_.baseline};
@@ -277,12 +317,12 @@ class Adviser {
       Platform other = platform_;
       collectives::override_algorithm(other.mpi.collectives, name, algorithm);
       if (takes_too_long_to_try(use, other.mpi.collectives)) continue;
-      const std::optional<Duration> runtime = trials_.runtime(run_, other, best.runtime);
+      const std::optional<Duration> runtime = trials.runtime(run_, other, best.runtime);
       if (runtime && *runtime < best.runtime)
         best = {"algorithm", fmt::format("the {} algorithm for {}", algorithm, name), *runtime};
     }
     if (best.runtime == advice_.baseline) best.change += " (none is faster)";
-    advice_.experiments.push_back(best);
+    return best;
   }
 
   // A ring over thousands of ranks has millions of messages where a tree has thousands.
@@ -302,11 +342,19 @@ class Adviser {
   }
 
   void find_most_latency() {
-    if (spans_nodes()) advice_.most_latency = most_latency(trials_, run_, platform_, advice_.baseline);
+    if (!spans_nodes()) return;
+    tasks_.push_back({[this](const Trials& trials) {
+      advice_.most_latency = most_latency(trials, run_, platform_, advice_.baseline);
+      return Found{};
+    }});
   }
 
   void find_least_bandwidth() {
-    if (spans_nodes()) advice_.least_bandwidth = least_bandwidth(trials_, run_, platform_, advice_.baseline);
+    if (!spans_nodes()) return;
+    tasks_.push_back({[this](const Trials& trials) {
+      advice_.least_bandwidth = least_bandwidth(trials, run_, platform_, advice_.baseline);
+      return Found{};
+    }});
   }
 
   trace::Source& run_;
@@ -314,13 +362,13 @@ class Adviser {
   const Analysis& analysis_;
   const Platform& platform_;
   platform::Layout layout_;
+  const sim::Options& options_;
   const OnProgress& on_progress_;
-  Trials trials_;
   Advice advice_;
-  std::size_t stage_ = 0;
-  std::size_t stages_ = 1;
-  std::size_t trials_in_stage_ = 0;
-  Duration reported_{};
+  std::vector<Task> tasks_;
+  std::vector<std::unique_ptr<trace::Source>> reworked_;
+  std::mutex reporting_;
+  double done_ = 0;  // in tasks
 };
 
 }  // namespace

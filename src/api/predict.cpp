@@ -17,14 +17,13 @@ Prediction predict(const PredictRequest& request, Observer& observer) {
   Diagnostics remarks;
   Draft& recording = folder.record(request.job, remarks);
   std::vector<web::Run> runs{{"recorded", std::make_shared<trace::Reader>(recording.path()), remarks}};
-  std::deque<StagedFile> predicted;
-  for (const platform::Platform& platform : platforms) {
-    observer.announce("simulating on " + platform.name);
-    sim::Simulation simulation(*runs.front().trace, platform, request.setup.options);
-    StagedFile& file = predicted.emplace_back(StagedFile::Scratch{folder.path()});
-    run_simulation(simulation, &file, observer);
-    runs.push_back({platform.name, std::make_shared<trace::Reader>(file.path())});
-  }
+  std::vector<std::optional<StagedFile>> predicted(platforms.size());
+  const auto file_for = [&](std::size_t index) {
+    return &predicted[index].emplace(StagedFile::Scratch{folder.path()});
+  };
+  run_simulations(*runs.front().trace, platforms, request.setup.options, file_for, observer);
+  for (std::size_t index = 0; index < platforms.size(); ++index)
+    runs.push_back({platforms[index].name, std::make_shared<trace::Reader>(predicted[index]->path())});
 
   const Diagnostics of_folder = folder.settle("prediction");
   for (web::Run& run : runs) append(run.remarks, of_folder);
@@ -32,7 +31,7 @@ Prediction predict(const PredictRequest& request, Observer& observer) {
   for (const web::Run& run : runs) prediction.traces.push_back(folder.trace(run.label));
   recording.move_to(prediction.traces.front());
   for (std::size_t index = 0; index < predicted.size(); ++index)
-    move_file(predicted[index].path(), prediction.traces[index + 1]);
+    move_file(predicted[index]->path(), prediction.traces[index + 1]);
   return prediction;
 }
 

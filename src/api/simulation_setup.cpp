@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <mutex>
 #include <optional>
 #include <set>
 
 #include "errors/input_error.hpp"
+#include "parallel/for_each.hpp"
 #include "platform/load.hpp"
 #include "trace/writer.hpp"
 #include "units/format.hpp"
@@ -19,8 +21,8 @@ class WatchedSink final : public trace::Sink {
 
   void append(trace::Rank rank, const trace::Call& call) override {
     if (output_ != nullptr) output_->append(rank, call);
-    ++calls_;
     reached_ = std::max(reached_, call.end());
+    if (++calls_ % 64 != 0) return;  // reading the clock takes as long as simulating a call
     const auto now = std::chrono::steady_clock::now();
     if (now - told_at_ < std::chrono::milliseconds{200}) return;
     told_at_ = now;
@@ -33,6 +35,22 @@ class WatchedSink final : public trace::Sink {
   std::uint64_t calls_ = 0;
   Duration reached_{};
   std::chrono::steady_clock::time_point told_at_ = std::chrono::steady_clock::now();
+};
+
+// Lets several threads tell one observer.
+class SharedObserver final : public Observer {
+ public:
+  explicit SharedObserver(Observer& observer) : observer_(observer) {}
+
+  void advance(const std::string& doing) override {
+    const std::scoped_lock lock(mutex_);
+    observer_.advance(doing);
+  }
+  bool follows_progress() const override { return observer_.follows_progress(); }
+
+ private:
+  Observer& observer_;
+  std::mutex mutex_;
 };
 
 }  // namespace
@@ -65,6 +83,20 @@ trace::Summary run_simulation(sim::Simulation& simulation, StagedFile* file, Obs
   trace::Summary summary = simulation.run(observer.follows_progress() ? &watched : output);
   if (writer) writer->finish(summary);
   return summary;
+}
+
+void run_simulations(trace::Source& source, const std::vector<platform::Platform>& platforms,
+                     const sim::Options& options, const std::function<StagedFile*(std::size_t)>& file_for,
+                     Observer& observer) {
+  for (const platform::Platform& platform : platforms) observer.announce("simulating on " + platform.name);
+  const Stage stage(observer);
+  SharedObserver shared(observer);
+  const std::uint64_t bytes_each =
+      source.serves_threads() ? sim::usual_memory(source.definitions().ranks) : parallel::all_memory;
+  parallel::for_each(platforms.size(), bytes_each, [&](std::size_t index) {
+    sim::Simulation simulation(source, platforms[index], options);
+    run_simulation(simulation, file_for(index), shared);
+  });
 }
 
 }  // namespace foresim::api

@@ -1,6 +1,7 @@
 // What all that simulate share: the settings beside a platform's name, and running one simulation.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -21,5 +22,10 @@ struct SimulationSetup {
 
 // Without a file, only the totals are made.
 trace::Summary run_simulation(sim::Simulation& simulation, StagedFile* file, Observer& observer);
+
+// Simulates the trace on each platform, side by side, and calls `file_for` with its index for where to write.
+void run_simulations(trace::Source& source, const std::vector<platform::Platform>& platforms,
+                     const sim::Options& options, const std::function<StagedFile*(std::size_t)>& file_for,
+                     Observer& observer);
 
 }  // namespace foresim::api

@@ -36,6 +36,9 @@ constexpr const char* closing = R"(.SH EXIT STATUS
 .B FORESIM_PARTS
 In a batch script that preloads the recorder, the folder in which the ranks leave their parts.
 .TP
+.B FORESIM_THREADS
+How many simulations may run side by side. The default is one on each core.
+.TP
 .B TMPDIR
 Where traces of other formats are converted.
 .SH FILES

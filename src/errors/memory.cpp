@@ -7,8 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <new>
-
-#include "errors/input_error.hpp"
+#include <optional>
 
 namespace foresim {
 namespace {
@@ -20,6 +19,12 @@ std::uint64_t number_in(const std::filesystem::path& path, std::string_view labe
   }
   std::uint64_t number = 0;
   return file >> number ? number : UINT64_MAX;
+}
+
+// Of a line that the kernel gives in KiB.
+std::optional<std::uint64_t> bytes_in(const std::filesystem::path& path, std::string_view label) {
+  const std::uint64_t kibibytes = number_in(path, label);
+  return kibibytes == UINT64_MAX ? std::nullopt : std::optional(kibibytes * 1024);
 }
 
 // As a batch system or a container sets it.
@@ -58,12 +63,16 @@ void require_memory(std::uint64_t bytes, std::string_view work, std::string_view
                    static_cast<double>(bytes) / 1e9, static_cast<double>(memory_limit()) / 1e9, mend);
 }
 
+std::uint64_t free_memory() {
+  const std::uint64_t limit = memory_limit();
+  const std::uint64_t own = bytes_in("/proc/self/status", "VmRSS:").value_or(0);
+  return std::min(limit - std::min(own, limit), bytes_in("/proc/meminfo", "MemAvailable:").value_or(limit));
+}
+
+std::uint64_t peak_memory() { return bytes_in("/proc/self/status", "VmHWM:").value_or(0); }
+
 void require_free_memory(std::uint64_t bytes) {
-  const std::uint64_t wanted_kib = bytes / 1024;
-  const std::uint64_t own_kib = number_in("/proc/self/status", "VmRSS:");
-  if (wanted_kib > number_in("/proc/meminfo", "MemAvailable:") ||
-      (own_kib != UINT64_MAX && own_kib + wanted_kib > memory_limit() / 1024))
-    throw std::bad_alloc();
+  if (bytes > free_memory()) throw std::bad_alloc();
 }
 
 }  // namespace foresim

@@ -33,6 +33,11 @@ platform::Layout lay_out_if_it_fits(const platform::Platform& platform,
 
 void check(const Options& options) { find_model(options.model); }
 
+std::uint64_t usual_memory(trace::Rank ranks) {
+  constexpr std::uint64_t buffers = 128 << 20U;
+  return buffers + 4 * least_bytes_a_rank * ranks;
+}
+
 Simulation::Simulation(trace::Source& source, const platform::Platform& platform, Options options)
     : source_(source),
       platform_(platform),
@@ -58,7 +63,7 @@ trace::Summary Simulation::run(trace::Sink* output) {
     Job::run_together(std::array{&job});
   } catch (const std::bad_alloc&) {
     const bool has_alltoall = job.library().collectives.has_run(trace::Collective::alltoall);
-    throw InputError(
+    throw OutOfMemory(
         "simulating {} ranks ran out of memory, which goes to the ranks and to the messages in flight; {}use "
         "fewer ranks or a larger machine",
         definitions_.ranks,

@@ -27,6 +27,9 @@ class Deadlock : public std::runtime_error {
 // Throws InputError for options that no simulation takes.
 void check(const Options& options);
 
+// What a simulation of so many ranks usually takes at most, with its reader and writer.
+std::uint64_t usual_memory(trace::Rank ranks);
+
 class Simulation {
  public:
   // The source and the platform must outlive it. Throws InputError when the job does not fit.

@@ -3,11 +3,14 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <optional>
+#include <thread>
 
+#include "trace/block_cache.hpp"
 #include "trace/call_codec.hpp"
 #include "trace/grid.hpp"
 #include "trace/layout.hpp"
@@ -69,14 +72,6 @@ void check_network(const NetworkMap& network) {
 
 constexpr std::uint64_t entry_size = sizeof(layout::IndexEntry);
 
-layout::IndexEntry checked_entry(const char* bytes, std::uint64_t place) {
-  layout::IndexEntry entry;
-  std::memcpy(static_cast<void*>(&entry), bytes, sizeof entry);
-  require(entry.checksum == entry.expected_checksum(place), "its index fails its checksum");
-  require(entry.begin >= -max_time && entry.begin <= max_time, "a time is out of range");
-  return entry;
-}
-
 }  // namespace
 
 class Reader::State {
@@ -94,8 +89,9 @@ class Reader::State {
 
   std::uint64_t first_entry(Rank rank) const { return first_entries_[rank]; }
 
-  layout::IndexEntry entry(std::uint64_t place) {
-    return checked_entry(read({index_.offset + place * entry_size, entry_size}).data(), place);
+  BlockCache& cache_of_this_thread() {
+    const std::scoped_lock lock(mutex_);
+    return caches_.try_emplace(std::this_thread::get_id(), file, index_, definitions.ranks).first->second;
   }
 
   void visit_index(const IndexVisitor& visit) const {
@@ -115,6 +111,7 @@ class Reader::State {
   }
 
   void check_digest() {
+    const std::scoped_lock lock(mutex_);
     if (!unchecked_digest_) return;
     constexpr std::uint64_t batch = 256 << 10U;
     const std::uint64_t end = *unchecked_digest_;
@@ -125,24 +122,7 @@ class Reader::State {
     unchecked_digest_.reset();
   }
 
-  // Valid until the next call.
-  std::string_view stretch_bytes(const layout::IndexEntry& place) {
-    auto* block = std::ranges::find(blocks_, place.block_offset, &Block::offset);
-    if (block == blocks_.end()) {
-      block = &blocks_[blocks_read_++ % blocks_.size()];
-      *block = {place.block_offset, read_frame({place.block_offset, place.block_length})};
-    }
-    require(std::uint64_t{place.offset_in_block} + place.length <= block->bytes.size(),
-            "its index points outside a block");
-    return std::string_view(block->bytes).substr(place.offset_in_block, place.length);
-  }
-
  private:
-  struct Block {
-    std::uint64_t offset = 0;
-    std::string bytes;
-  };
-
   void check_header() {
     if (file.size() < layout::header_size || read({0, layout::magic.size()}) != layout::magic) {
       throw InputError("{}: not a Foresim trace; name its format with --from", file.name());
@@ -205,8 +185,8 @@ class Reader::State {
   layout::Extent index_;
   std::optional<std::uint64_t> unchecked_digest_;  // its offset
   std::vector<std::uint64_t> first_entries_{0};
-  std::array<Block, 32> blocks_;
-  std::size_t blocks_read_ = 0;
+  std::mutex mutex_;
+  std::map<std::thread::id, BlockCache> caches_;
   std::string scratch_;
   FrameReader frames_{file};
 };
@@ -214,7 +194,10 @@ class Reader::State {
 class Reader::FileCursor final : public Cursor {
  public:
   FileCursor(State& file, Rank rank, std::size_t stretch)
-      : file_(file), next_entry_(file.first_entry(rank) + stretch), codec_{.rank = rank} {}
+      : file_(file),
+        cache_(file.cache_of_this_thread()),
+        next_entry_(file.first_entry(rank) + stretch),
+        codec_{.rank = rank} {}
 
   bool next(Call& call) override {
     return file_.file.naming_damage([&] {
@@ -225,10 +208,10 @@ class Reader::FileCursor final : public Cursor {
   }
 
  private:
-  bool load_stretch() {
+  [[gnu::noinline]] bool load_stretch() {
     if (next_entry_ >= file_.first_entry(codec_.rank + 1)) return false;
-    const layout::IndexEntry entry = file_.entry(next_entry_++);
-    const std::string_view bytes = file_.stretch_bytes(entry);
+    const layout::IndexEntry entry = cache_.entry(next_entry_++);
+    const std::string_view bytes = cache_.take_stretch(entry);
     // Stretches differ by a few bytes, and growing for each would leave holes in the heap.
     const std::size_t step = std::bit_ceil(bytes.size() / 16);
     stretch_.reserve((bytes.size() / step + 1) * step);
@@ -238,7 +221,8 @@ class Reader::FileCursor final : public Cursor {
     return true;
   }
 
-  State& file_;
+  const State& file_;
+  BlockCache& cache_;
   std::uint64_t next_entry_;
   CodecState codec_;
   std::vector<char> stretch_;  // unlike a string, it grows to no more than it is given
@@ -265,8 +249,9 @@ std::unique_ptr<Cursor> Reader::open_at(Rank rank, std::size_t stretch) {
 std::vector<Stretch> Reader::stretches(Rank rank) const {
   return state_->file.naming_damage([&] {
     std::vector<Stretch> found;
+    BlockCache& cache = state_->cache_of_this_thread();
     for (auto place = state_->first_entry(rank); place < state_->first_entry(rank + 1); ++place) {
-      const layout::IndexEntry entry = state_->entry(place);
+      const layout::IndexEntry entry = cache.entry(place);
       found.push_back({entry.first_call, entry.begin, entry.split});
     }
     return found;
@@ -286,9 +271,10 @@ void Reader::verify() {
     state_->check_digest();
     // The index is by rank, so it comes to a block once for each rank in it.
     absl::flat_hash_set<std::uint64_t> checked_blocks;
+    BlockCache& cache = state_->cache_of_this_thread();
     for (std::uint64_t place = 0; place < state_->first_entry(definitions().ranks); ++place) {
-      const layout::IndexEntry entry = state_->entry(place);
-      if (checked_blocks.insert(entry.block_offset).second) state_->stretch_bytes(entry);
+      const layout::IndexEntry entry = cache.entry(place);
+      if (checked_blocks.insert(entry.block_offset).second) cache.take_stretch(entry);
     }
   });
 }

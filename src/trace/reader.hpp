@@ -43,12 +43,12 @@ class Reader final : public Source {
   const Summary& summary() const;
 
   std::unique_ptr<Cursor> open(Rank rank) override;
+  bool serves_threads() const override { return true; }
 
   std::vector<Stretch> stretches(Rank rank) const;
   // A cursor at the first call of one of the rank's stretches, which goes on to the rank's end.
   std::unique_ptr<Cursor> open_at(Rank rank, std::size_t stretch);
 
-  // Unlike cursors and stretches(), these serve any number of threads at once.
   std::uint64_t stretch_count() const;
   void visit_index(const IndexVisitor& visit) const;  // by rank and then by time
   const StoredFile& file() const;

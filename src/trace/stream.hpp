@@ -28,6 +28,9 @@ class Source {
   // A cursor at the rank's first call, valid while the source lives. All ranks may be open at once, so
   // a cursor is small and holds no file descriptor. A rank may be opened again.
   virtual std::unique_ptr<Cursor> open(Rank rank) = 0;
+
+  // Whether several threads may open cursors at once, and each read its own.
+  virtual bool serves_threads() const { return false; }
 };
 
 // Takes each rank's calls in order, and the ranks mixed in any way.

@@ -1,1 +1,1 @@
-foresim_library(flit_study USES flit findings)
+foresim_library(flit_study USES flit findings parallel)

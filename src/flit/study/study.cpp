@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 #include <mutex>
-#include <thread>
+
+#include "parallel/for_each.hpp"
 
 namespace foresim::flit {
 namespace {
@@ -15,19 +14,8 @@ using Jobs = std::vector<std::function<void()>>;
 
 // Every experiment has its own routers and draws, so the order in which they run changes no figure.
 void run_side_by_side(const Jobs& jobs) {
-  constexpr unsigned most_threads = 8;  // each may hold a saturated network's long queues
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    try {
-      for (std::size_t job = next++; job < jobs.size(); job = next++) jobs[job]();
-    } catch (...) {
-      next = jobs.size();
-      throw;
-    }
-  };
-  std::vector<std::future<void>> workers(std::clamp(std::thread::hardware_concurrency(), 1U, most_threads));
-  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
-  for (std::future<void>& worker : workers) worker.get();
+  constexpr std::uint64_t saturated_queues = 1 << 30U;
+  parallel::for_each(jobs.size(), saturated_queues, [&](std::size_t job) { jobs[job](); });
 }
 
 }  // namespace
