@@ -11,6 +11,11 @@ namespace {
 
 using trace::Kind;
 
+struct Collectives {
+  std::uint64_t calls = 0;
+  std::uint64_t bytes = 0;
+};
+
 struct Seconds {
   double between_calls = 0;
   std::array<double, static_cast<std::size_t>(Kind::region) + 1> in_calls{};
@@ -21,6 +26,7 @@ class Walk {
  public:
   trace::Call call;
   std::uint64_t position = 0;
+  Collectives collectives;
 
   Walk(trace::Reader& run, trace::Rank rank, Seconds& seconds)
       : definitions_(run.definitions()),
@@ -54,6 +60,11 @@ class Walk {
     end_ = finalized_ ? call.start : call.end();
     own_.in_calls[static_cast<std::size_t>(kind)] += to_seconds(end_ - call.start);
     if (kind == Kind::init) own_ = {};
+    for (const trace::Operation& operation : call.operations) {
+      const bool is_collective = operation.action == trace::Action::collective;
+      collectives.calls += is_collective ? 1 : 0;
+      if (is_collective || operation.is_share()) collectives.bytes += operation.bytes.count();
+    }
   }
 
   const trace::Definitions& definitions_;
@@ -85,7 +96,10 @@ bool walk_in_step(Walk& reference, Walk& other, trace::Rank rank, Duration limit
 
 Comparison compare(trace::Reader& reference, trace::Reader& other, double threshold) {
   const trace::Definitions& definitions = reference.definitions();
-  Comparison comparison{.runtime = {reference.summary().runtime, other.summary().runtime}};
+  Comparison comparison{
+      .runtime = {reference.summary().runtime, other.summary().runtime},
+      .messages = {reference.summary().messages, other.summary().messages},
+      .message_bytes = {reference.summary().message_bytes.count(), other.summary().message_bytes.count()}};
   std::array<Seconds, 2> seconds;
   for (trace::Rank rank = 0; rank < definitions.ranks; ++rank) {
     Walk first(reference, rank, seconds[0]);
@@ -104,6 +118,10 @@ Comparison compare(trace::Reader& reference, trace::Reader& other, double thresh
     while (second.next()) {
     }
     comparison.by_rank.push_back({first.clock(), second.clock()});
+    comparison.collectives.reference += first.collectives.calls;
+    comparison.collectives.other += second.collectives.calls;
+    comparison.collective_bytes.reference += first.collectives.bytes;
+    comparison.collective_bytes.other += second.collectives.bytes;
   }
 
   const auto add_kind = [&](std::string_view name, double in_reference, double in_other) {

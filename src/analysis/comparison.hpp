@@ -26,6 +26,18 @@ struct TimePair {
   }
 };
 
+// Of all ranks, in each run.
+struct CountPair {
+  std::uint64_t reference = 0;
+  std::uint64_t other = 0;
+
+  // None when the reference has none.
+  std::optional<double> error() const {
+    if (reference == 0) return std::nullopt;
+    return (static_cast<double>(other) - static_cast<double>(reference)) / static_cast<double>(reference);
+  }
+};
+
 // The first call, by the reference's clock, whose ends in the two runs lie further apart than the threshold.
 struct Drift {
   trace::Rank rank = 0;
@@ -36,6 +48,10 @@ struct Drift {
 
 struct Comparison {
   TimePair runtime;
+  CountPair messages;
+  CountPair message_bytes;
+  CountPair collectives;          // one for each member
+  CountPair collective_bytes;     // the sizes that their calls name
   std::vector<TimePair> by_rank;  // when each ended
   // Means over ranks. "computing" is the time between calls; the other names are trace::Kind's.
   std::map<std::string, TimePair> by_kind;

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/growth_limits.hpp"
 #include "api/or_null.hpp"
 #include "diagnostics/json.hpp"
 #include "diagnostics/merger.hpp"
@@ -24,6 +25,11 @@ Json comparison_as_json(const std::string& path, const analysis::Comparison& com
             {"ranks", Json::array()},
             {"kinds", Json::object()},
             {"drift", nullptr}};
+  for (const ComparedCount& count : compared_counts) {
+    const analysis::CountPair& counts = comparison.*count.counts;
+    json[count.key] = {
+        {"reference", counts.reference}, {"other", counts.other}, {"error", or_null(counts.error())}};
+  }
   for (const analysis::TimePair& rank : comparison.by_rank) json["ranks"].push_back(pair_as_json(rank));
   for (const auto& [kind, times] : comparison.by_kind) json["kinds"][kind] = pair_as_json(times);
   if (const auto& drift = comparison.drift) {
@@ -40,6 +46,7 @@ Comparisons compare(const CompareRequest& request, Observer& observer) {
   if (paths.size() < 2) throw InputError("give two traces or more: foresim compare REAL PREDICTED");
   if (!(request.drift >= 0 && request.drift <= 1))
     throw InputError("--drift takes a fraction from 0 to 1, such as 0.02");
+  const GrowthLimits limits(request.limits);
   const auto reference = open(request.traces.at(0), observer);
   Comparisons comparisons{paths[0]};
   DiagnosticMerger merger("run");
@@ -53,6 +60,11 @@ Comparisons compare(const CompareRequest& request, Observer& observer) {
     }
     const Stage stage(observer, "comparing " + path);
     comparisons.others.emplace_back(path, analysis::compare(*reference, *other, request.drift));
+    const Diagnostics exceeded = limits.check(comparisons.others.back().second);
+    append(comparisons.others.back().second.diagnostics, exceeded);
+    // A part of a run would keep to any limit.
+    const bool whole = reference->summary().complete && other->summary().complete;
+    comparisons.passed = comparisons.passed && exceeded.empty() && (whole || limits.empty());
     Diagnostics said = trace::diagnostics_of_times(other->definitions(), other->summary());
     append(said, comparisons.others.back().second.diagnostics);
     merger.add(path, path, said);
@@ -65,8 +77,9 @@ Json as_json(const Comparisons& comparisons) {
   Json list = Json::array();
   for (const auto& [path, comparison] : comparisons.others)
     list.push_back(comparison_as_json(path, comparison));
-  return with_diagnostics(Json{{"reference", comparisons.reference}, {"comparisons", list}},
-                          comparisons.diagnostics);
+  return with_diagnostics(
+      Json{{"reference", comparisons.reference}, {"passed", comparisons.passed}, {"comparisons", list}},
+      comparisons.diagnostics);
 }
 
 }  // namespace foresim::api

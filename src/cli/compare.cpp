@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "api/compare.hpp"
+#include "api/growth_limits.hpp"
 #include "cli/shared_arguments.hpp"
 #include "units/format.hpp"
 
@@ -12,6 +13,16 @@ void print_pair(const std::string& label, const analysis::TimePair& times) {
   print("{:<18}{:>11}{:>11}{:>12}{:>10}\n", label, to_text(times.reference), to_text(times.other),
         (times.difference() > Duration::zero() ? "+" : "") + to_text(times.difference()),
         times.error() ? fmt::format("{:+.1f}%", 100 * *times.error()) : "");
+}
+
+void print_count(const api::ComparedCount& count, const analysis::CountPair& counts) {
+  const auto spelt = [&](std::uint64_t number) {
+    return count.is_bytes ? to_text(Bytes{number}) : std::to_string(number);
+  };
+  const auto [less, more] = std::minmax(counts.reference, counts.other);
+  const char* sign = less == more ? "" : counts.other == more ? "+" : "-";
+  print("{:<18}{:>11}{:>11}{:>12}{:>10}\n", count.label, spelt(counts.reference), spelt(counts.other),
+        sign + spelt(more - less), counts.error() ? fmt::format("{:+.1f}%", 100 * *counts.error()) : "");
 }
 
 void print_ranks(const std::vector<analysis::TimePair>& by_rank) {
@@ -30,6 +41,7 @@ void print_ranks(const std::vector<analysis::TimePair>& by_rank) {
 void print_comparison(const analysis::Comparison& comparison, double threshold) {
   print("{:<18}{:>11}{:>11}{:>12}{:>10}\n", "", "Reference", "Other", "Difference", "Error");
   print_pair("Runtime", comparison.runtime);
+  for (const api::ComparedCount& count : api::compared_counts) print_count(count, comparison.*count.counts);
   print("By kind of call, means over ranks\n");
   for (const auto& [kind, times] : comparison.by_kind) print_pair("  " + kind, times);
   print_ranks(comparison.by_rank);
@@ -53,18 +65,24 @@ class Compare final : public Command {
     arguments.add("--drift", "FRACTION", &drift_,
                   "The runs have drifted apart at this fraction of the reference's runtime (default: 0.02)",
                   Need::optional);
+    arguments.add("--fail-above", "[FIGURE=]SHARE", &request_.limits,
+                  "Fail if messages, collectives or their bytes exceed the reference's by more, as in 5% or "
+                  "runtime=10%",
+                  Need::optional);
     arguments.json_flag(json_);
   }
 
   int run(api::Observer& observer) override {
     request_.drift = drift_.value_or(request_.drift);
-    return present(api::compare(request_, observer), json_, [&](const api::Comparisons& all) {
+    const api::Comparisons compared = api::compare(request_, observer);
+    present(compared, json_, [&](const api::Comparisons& all) {
       for (const auto& other : all.others) {
         if (&other != all.others.data()) print("\n");
         print("{} against the reference {}\n\n", other.first, all.reference);
         print_comparison(other.second, request_.drift);
       }
     });
+    return compared.passed ? 0 : 1;
   }
 
  private:
