@@ -7,6 +7,7 @@
 #include "analysis/attribution/attribution.hpp"
 #include "errors/input_error.hpp"
 #include "errors/suggestion.hpp"
+#include "trace/run_diagnostics.hpp"
 #include "units/format.hpp"
 
 namespace foresim::analysis {
@@ -91,11 +92,28 @@ bool is_crowded(const trace::Definitions& definitions, const trace::Summary& sum
   return lost > summary.mean.compute / 10 && lost > summary.runtime / 200;
 }
 
+void note_early_end(Analysis& analysis, const trace::Summary& summary, const Attribution::Bounds& bounds) {
+  analysis.early_end = describe_places(summary.early_end);
+  analysis.early_end.insert(analysis.early_end.begin(), describe_ending(summary));
+  Duration first = bounds.end;
+  for (const trace::LastPlace& place : summary.early_end.ranks) {
+    if (place.state == trace::LastPlace::State::in_call || place.state == trace::LastPlace::State::polling)
+      first = std::min(first, place.since);
+  }
+  // A job that is killed in the midst of its work loses only the moments that its launcher takes.
+  if (bounds.end - first > (bounds.end - bounds.begin) / 10 ||
+      (summary.early_end.deadlock && analysis.scope.whole()))
+    analysis.stuck_since = std::max(first - summary.start, Duration::zero());
+}
+
 void add_diagnostics(Analysis& analysis, const trace::Definitions& definitions,
                      const trace::Summary& summary) {
-  Diagnostics& all = analysis.diagnostics = summary.diagnostics;
-  if (!summary.complete)
-    all.push_back(Diagnostic::error("incomplete", "the run ended early, and is analysed as far as it got"));
+  Diagnostics& all = analysis.diagnostics;
+  if (!summary.complete) {
+    all.push_back(
+        Diagnostic::error("incomplete", describe_ending(summary) + ", and is analysed as far as it got"));
+  }
+  append(all, summary.diagnostics);
   if (!definitions.timed) {
     all.push_back(Diagnostic::warning(
         "no_clock", "the trace has no clock, so nobody waits in its collectives; simulate it"));
@@ -126,6 +144,7 @@ Analysis analyze(trace::Source& run, const trace::Summary& summary, const Scope&
   Analysis analysis{
       .scope = scope, .provenance = definitions.provenance, .crowded = is_crowded(definitions, summary)};
   analysis.platform = definitions.simulated_on.platform;
+  analysis.platform_settings = definitions.simulated_on.overrides;
   Attribution(run, summary, bounds, on_progress).run(analysis);
   if (scope.region.empty()) analysis.runtime = bounds.end - bounds.begin;
   for (const RankTime& rank : analysis.ranks)
@@ -133,6 +152,7 @@ Analysis analyze(trace::Source& run, const trace::Summary& summary, const Scope&
   fill_up(analysis);
   rate(analysis);
   analysis.granularity = granularity_of(analysis);
+  if (!summary.complete) note_early_end(analysis, summary, bounds);
   add_diagnostics(analysis, definitions, summary);
   return analysis;
 }

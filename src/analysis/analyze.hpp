@@ -146,6 +146,12 @@ struct Analysis {
   std::string platform;  // of a simulated run
   // A recording whose ranks lost their cores so often that its waits and its calls' times say little.
   bool crowded = false;
+  std::string platform_settings;  // one --set a line
+
+  // Of a run that ended early: how, and then where its ranks were.
+  std::vector<std::string> early_end;
+  // From when on, if the scope is mostly the time in which they were stuck; its other figures then mislead.
+  std::optional<Duration> stuck_since;
 
   Duration runtime{};        // of the scope
   Duration ideal_runtime{};  // if messages took no time

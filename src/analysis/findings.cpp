@@ -68,7 +68,9 @@ class Presenter {
     std::string text = fmt::format("{} on {}, {}", to_text(analysis_.runtime),
                                    count_of(static_cast<double>(analysis_.ranks.size()), "rank"),
                                    trace::name_of(analysis_.provenance));
-    if (!analysis_.platform.empty()) text += " on " + analysis_.platform;
+    if (!analysis_.platform.empty())
+      text += " on " + trace::name_platform(analysis_.platform, analysis_.platform_settings);
+    if (!analysis_.early_end.empty()) text += ", ended early";
     if (!scope.region.empty()) text += fmt::format(", in \"{}\"", scope.region);
     if (scope.begin) text += ", from " + to_text(*scope.begin);
     if (scope.end) text += (scope.begin ? " to " : ", up to ") + to_text(*scope.end);
@@ -77,7 +79,7 @@ class Presenter {
 
   Section help(const Advice& advice) const {
     Table table{fmt::format("Each row is a simulation of the whole run on {}, where it takes {} unchanged.",
-                            advice.platform, to_text(advice.baseline)),
+                            advice.cluster, to_text(advice.baseline)),
                 {{"Change"}, {"Runtime", Unit::seconds}, {"Saves", Unit::fraction}}};
     BarChart chart{"The time that each change saves", {"Saves", Unit::fraction}, {"Saves"}};
     for (const Experiment& experiment : advice.experiments) {
@@ -88,9 +90,11 @@ class Presenter {
     Section section{"What would help", {table}};
     if (!chart.bars.empty()) section.blocks.emplace_back(chart);
     if (analysis_.ranks.size() > 1) section.blocks.emplace_back(Paragraph{tolerance(advice)});
-    if (advice.platform == "ideal" && analysis_.provenance != trace::Provenance::simulated)
-      section.blocks.emplace_back(
-          Paragraph{"To try changes to a cluster's network, name one with --platform."});
+    if (advice.cluster == "ideal" && analysis_.provenance != trace::Provenance::simulated) {
+      section.blocks.emplace_back(Paragraph{
+          .text = "To try changes to a cluster's network, name one with --platform.",
+          .on_a_page = "To try changes to a cluster's network, simulate the run on it and analyse that."});
+    }
     return section;
   }
 

@@ -1,5 +1,6 @@
 #include "analysis/verdict.hpp"
 
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include <utility>
@@ -364,7 +365,7 @@ class Doctor {
           {Fault::shared_cores, 1 - of_runtime(whole_),
            fmt::format(
                "The ranks shared cores while they were recorded. With a core each, the {} would be "
-               "about {}{}. The tables show the crowded run; --platform gives one that is free of this.",
+               "about {}{}. The tables show the crowded run; a simulation on a platform is free of this.",
                analysis_.scope.whole() ? "run" : "time", to_text(whole_),
                found_.empty() ? "" : ", and the shares above are of that")});
     } else if (const double share = of_runtime(analysis_.on_path.core_wait);
@@ -428,36 +429,14 @@ std::string recommend(const Advice& advice) {
       continue;
     best.push_back(fmt::format("{} would save {}", experiment.change, percent(advice.saving(experiment))));
   }
-  const std::string where =
-      advice.platform == "ideal"
-          ? "a network that costs nothing, where the run takes " + to_text(advice.baseline)
-          : advice.platform;
+  const std::string where = advice.cluster == "ideal" ? "a network that costs nothing, where the run takes " +
+                                                            to_text(advice.baseline)
+                                                      : advice.cluster;
   if (best.empty()) return fmt::format("On {}, none of the changes that were tried saves 1%.", where);
   return fmt::format("On {}, {}{}.", where, best[0], best.size() > 1 ? ", and " + best[1] : "");
 }
 
-}  // namespace
-
-std::string_view name_of(Fault fault) {
-  static constexpr std::array names{"slow_rank",
-                                    "idle_ranks",
-                                    "serial_chain",
-                                    "shifting_imbalance",
-                                    "small_messages",
-                                    "large_messages",
-                                    "collectives",
-                                    "communication",
-                                    "serial_io",
-                                    "io",
-                                    "unexplained_waiting",
-                                    "memory",
-                                    "shared_cores",
-                                    "sleep",
-                                    "none"};
-  return names.at(static_cast<std::size_t>(fault));
-}
-
-Verdict judge(const Analysis& analysis, const Advice* advice) {
+Verdict judge_times(const Analysis& analysis, const Advice* advice) {
   Verdict verdict{.diagnoses = Doctor(analysis, advice).diagnose()};
   std::vector<Diagnosis>& found = verdict.diagnoses;
   if (found.empty() || (analysis.crowded && found.size() == 1 && found[0].fault == Fault::shared_cores))
@@ -473,6 +452,39 @@ Verdict judge(const Analysis& analysis, const Advice* advice) {
   }
   if (advice != nullptr && !advice->experiments.empty() && analysis.scope.whole())
     verdict.paragraphs.push_back(recommend(*advice));
+  return verdict;
+}
+
+}  // namespace
+
+std::string_view name_of(Fault fault) {
+  static constexpr std::array names{"slow_rank",           "idle_ranks",
+                                    "serial_chain",        "shifting_imbalance",
+                                    "small_messages",      "large_messages",
+                                    "collectives",         "communication",
+                                    "serial_io",           "io",
+                                    "unexplained_waiting", "memory",
+                                    "shared_cores",        "sleep",
+                                    "ended_early",         "none"};
+  return names.at(static_cast<std::size_t>(fault));
+}
+
+Verdict judge(const Analysis& analysis, const Advice* advice) {
+  if (analysis.early_end.empty()) return judge_times(analysis, advice);
+  Verdict verdict = analysis.stuck_since ? Verdict{} : judge_times(analysis, advice);
+  std::vector<std::string> first;
+  for (const std::string& line : analysis.early_end) first.push_back(capitalised(line) + ".");
+  Diagnosis ending{.fault = Fault::ended_early, .text = absl::StrJoin(first, " ")};
+  if (const std::optional<Duration> since = analysis.stuck_since) {
+    first.push_back(
+        fmt::format("The first of these calls began at {}, and never returned. The figures below "
+                    "include that waiting, and say nothing of a whole run.",
+                    to_text(*since)));
+  } else {
+    first.emplace_back("What follows is of the run as far as it got.");
+  }
+  verdict.diagnoses.insert(verdict.diagnoses.begin(), std::move(ending));
+  verdict.paragraphs.insert(verdict.paragraphs.begin(), first.begin(), first.end());
   return verdict;
 }
 

@@ -22,6 +22,7 @@ enum class Fault : std::uint8_t {
   memory,
   shared_cores,
   sleep,
+  ended_early,
   none
 };
 std::string_view name_of(Fault fault);

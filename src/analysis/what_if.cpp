@@ -15,6 +15,7 @@
 #include "errors/memory.hpp"
 #include "parallel/for_each.hpp"
 #include "platform/load.hpp"
+#include "trace/names.hpp"
 
 namespace foresim::analysis {
 
@@ -56,7 +57,10 @@ class Adviser {
 
   Advice advise(const std::vector<Speedup>& speedups) {
     const platform::Network& network = platform_.network;
-    advice_ = {.platform = platform_.name, .latency = network.latency, .bandwidth = network.bandwidth};
+    advice_ = {.platform = platform_.name,
+               .cluster = trace::name_platform(platform_.name, platform_.overrides),
+               .latency = network.latency,
+               .bandwidth = network.bandwidth};
     const Trials first(options_, [&](Duration /*time*/) {
       if (on_progress_) on_progress_(0);
     });
@@ -406,9 +410,8 @@ Advice advise_as_run(trace::Source& run, const trace::Summary& summary, const An
   const sim::Options options{.model = kept.model};
   // A file that the platform names may have changed since, and so may the simulator.
   if (Trials(options, [](Duration) {}).runtime(run, platform) != summary.runtime) {
-    throw InputError(
-        "{} does not give this run again; name the --platform and options that it was simulated with",
-        analysis.platform);
+    throw InputError("{} does not give this run again; simulate its recording anew, and analyse that",
+                     analysis.platform);
   }
   return advise(run, analysis, platform, options, speedups, on_progress);
 }

@@ -26,6 +26,7 @@ struct Experiment {
 
 struct Advice {
   std::string platform;
+  std::string cluster;                  // its name, with the changes that --set made
   Duration baseline{};                  // the runtime with nothing changed
   std::vector<Experiment> experiments;  // the fastest first
 

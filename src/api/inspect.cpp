@@ -6,12 +6,16 @@ namespace foresim::api {
 namespace {
 
 std::optional<trace::Call> last_call(trace::Reader& reader, trace::Rank rank) {
-  const std::size_t stretches = reader.stretches(rank).size();
-  if (stretches == 0) return std::nullopt;
-  std::optional<trace::Call> last;
+  const std::uint64_t wanted = reader.summary().early_end.ranks[rank].call;
+  const std::vector<trace::Stretch> stretches = reader.stretches(rank);
+  const auto later = std::ranges::upper_bound(stretches, wanted, {}, &trace::Stretch::first_call);
+  if (later == stretches.begin()) return std::nullopt;
+  const auto cursor = reader.open_at(rank, later - stretches.begin() - 1);
   trace::Call call;
-  for (const auto cursor = reader.open_at(rank, stretches - 1); cursor->next(call);) last = call;
-  return last;
+  for (std::uint64_t index = std::prev(later)->first_call; cursor->next(call); ++index) {
+    if (index == wanted) return call;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -48,9 +52,12 @@ Json as_json(const Inspection& inspection) {
   if (inspection.summary.complete) return json;
   Json& calls = json["last_calls"] = Json::array();
   for (trace::Rank rank = 0; rank < definitions.ranks; ++rank) {
-    if (const auto& call = inspection.last_calls[rank])
-      calls.push_back(call_as_json(rank, *call, definitions));
+    if (const auto& call = inspection.last_calls[rank]) {
+      calls.emplace_back(call_as_json(rank, *call, definitions))["waiting_for"] =
+          inspection.summary.early_end.ranks[rank].awaited;
+    }
   }
+  json["deadlock"] = inspection.summary.early_end.deadlock;
   return json;
 }
 

@@ -80,7 +80,7 @@ trace::Summary run_simulation(sim::Simulation& simulation, StagedFile* file, Obs
   std::optional<trace::Writer> writer;
   trace::Sink* output = file != nullptr ? &writer.emplace(*file, simulation.definitions()) : nullptr;
   WatchedSink watched(output, observer);
-  trace::Summary summary = simulation.run(observer.follows_progress() ? &watched : output);
+  trace::Summary summary = simulation.run(observer.follows_progress() ? &watched : output, file != nullptr);
   if (writer) writer->finish(summary);
   return summary;
 }

@@ -78,8 +78,10 @@ sweep::Results results_of(const sweep::Experiment& experiment, sweep::Harvest& h
                           const std::filesystem::path& folder) {
   const sweep::Grid& grid = experiment.grid();
   sweep::Results results{grid};
-  for (std::size_t point = 0; point < grid.size(); point += grid.stride(sweep::Grid::trace_axis))
+  for (std::size_t point = 0; point < grid.size(); point += grid.stride(sweep::Grid::trace_axis)) {
     results.ranks.push_back(experiment.ranks(point));
+    results.whole.push_back(experiment.is_whole(point));
+  }
   for (auto& outcome : harvest.outcomes) results.outcomes.push_back(std::move(*outcome));
   results.diagnostics = results.diagnostics_of_points();
   const std::size_t foreign = std::ranges::count_if(results.outcomes, [&](const sweep::Outcome& outcome) {

@@ -67,7 +67,8 @@ void print_inspection(const api::Inspection& inspection) {
           call->unfinished ? fmt::format("had been {} in ", to_text(call->duration)) : "had returned from ";
       place += trace::describe(*call, definitions);
     }
-    print("  rank {} {}\n", rank, place);
+    const std::string awaited = describe_awaited(inspection.summary.early_end.ranks[rank]);
+    print("  rank {} {}{}\n", rank, place, awaited.empty() ? "" : ", waiting for " + awaited);
   }
 }
 

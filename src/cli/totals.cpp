@@ -21,7 +21,7 @@ void print_times(const trace::Summary& summary) {
     print_fact(label, fmt::format("{:<10}{:5.1f}%", to_text(part), 100 * summary.share_of(part)));
   };
   const trace::TimeSplit& mean = summary.mean;
-  print_fact("Runtime", to_text(summary.runtime));
+  print_fact("Runtime", to_text(summary.runtime) + (summary.complete ? "" : " until then"));
   print_part("  computing", mean.compute);
   if (summary.share_of(summary.work.memory_wait) >= 0.0005)
     print_part("    memory waits", summary.work.memory_wait);
@@ -39,8 +39,10 @@ void print_fact(const std::string& label, const std::string& value) { print("{:<
 void print_totals(const api::Totals& totals) {
   const auto& [definitions, summary, diagnostics] = totals;
   print_fact("Run", fmt::format("{}{}", trace::name_of(definitions.provenance),
-                                summary.complete ? "" : ", incomplete"));
-  const trace::Properties properties = shown_properties(definitions);
+                                summary.complete ? "" : ", ended early"));
+  trace::Properties properties = shown_properties(definitions);
+  if (const trace::SimulatedOn& on = definitions.simulated_on; !on.platform.empty())
+    properties["platform"] = trace::name_platform(on.platform, on.overrides);
   for (const auto& [key, label] : {std::pair{"command", "Command"},
                                    {"mpi_library", "MPI library"},
                                    {"platform", "Platform"},
@@ -62,7 +64,7 @@ int present_recording(const api::Totals& totals, const std::string& path, bool j
   return present(totals, json, [&](const api::Totals& trace) {
     tell(fmt::format("recorded {} rank{} for {} in {}{}", trace.definitions.ranks,
                      trace.definitions.ranks == 1 ? "" : "s", to_text(trace.summary.runtime), path,
-                     trace.summary.complete ? "" : "; foresim info shows where each rank was"));
+                     trace.summary.complete ? "" : ", which is not a whole run"));
   });
 }
 

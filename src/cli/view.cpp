@@ -47,7 +47,8 @@ class View final : public Command {
     server::HttpServer http(static_cast<int>(port_.value_or(0)));
     const std::vector<web::Run> runs = api::open_runs(traces_, observer, api::DamageCheck::if_quick);
     for (std::size_t index = 0; index < runs.size(); ++index)
-      site.runs().add(traces_.paths[index], runs[index]);
+      site.runs().add_given(traces_.paths[index], runs[index]);
+    site.runs().restore();
     Diagnostics diagnostics = api::diagnostics_of(runs);
 
     stop_on_signals();

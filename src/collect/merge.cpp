@@ -9,8 +9,10 @@
 
 #include "collect/part_cursor.hpp"
 #include "trace/clock_fit.hpp"
+#include "trace/end_finder.hpp"
 #include "trace/linker.hpp"
 #include "trace/memory_levels.hpp"
+#include "trace/names.hpp"
 #include "trace/writer.hpp"
 
 namespace foresim::collect {
@@ -33,7 +35,9 @@ std::string own_boot_id() {
 
 class MergedParts final : public trace::Source {
  public:
-  MergedParts(Job job, const std::optional<Launch>& launch)
+  enum class Wanted : std::uint8_t { calls, calls_and_work };
+
+  MergedParts(Job job, const std::optional<Launch>& launch, Wanted wanted = Wanted::calls_and_work)
       : ranks_(job.ranks.size()),
         true_work_(any_part(job, &record::PartHeader::was_crowded),
                    any_part(job, &record::PartHeader::took_turns)) {
@@ -45,7 +49,7 @@ class MergedParts final : public trace::Source {
       if (ranks_[rank].part) present_.push_back(&ranks_[rank]);
     }
     describe_processes(launch);
-    describe_memory();
+    if (wanted == Wanted::calls_and_work) describe_memory();
     survey();
     for (true_work_.end_stage(definitions_); true_work_.is_learning(); true_work_.end_stage(definitions_)) {
       for (RankState* rank : present_) read_through(*rank);
@@ -146,7 +150,7 @@ class MergedParts final : public trace::Source {
     }
     for (const auto& [fault, ranks] : faults)
       definitions_.diagnostics.push_back(Diagnostic::error(
-          "incomplete_parts", fmt::format("{}: {}", name_ranks(ranks), fault), ranks.size()));
+          "incomplete_parts", fmt::format("{}: {}", trace::name_ranks(ranks), fault), ranks.size()));
   }
 
   // True if the rank reached MPI_Finalize.
@@ -240,17 +244,9 @@ Merged merge(Job job, const std::filesystem::path& output, const std::optional<L
   return {source.definitions(), std::move(summary)};
 }
 
-std::string name_ranks(const std::vector<trace::Rank>& ranks) {
-  std::string text = ranks.size() == 1 ? "rank " : "ranks ";
-  std::size_t first = 0;
-  for (int runs = 0; runs < 8 && first < ranks.size(); ++runs) {
-    std::size_t last = first;
-    while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) ++last;
-    text += fmt::format("{}{}", runs > 0 ? ", " : "", ranks[first]);
-    if (last > first) text += fmt::format("-{}", ranks[last]);
-    first = last + 1;
-  }
-  return first < ranks.size() ? fmt::format("{} and {} more", text, ranks.size() - first) : text;
+trace::EarlyEnd look_at(Job job) {
+  MergedParts source(std::move(job), std::nullopt, MergedParts::Wanted::calls);
+  return trace::find_early_end(source);
 }
 
 }  // namespace foresim::collect

@@ -24,11 +24,11 @@ struct Merged {
 // The job must have at least one part.
 Merged merge(Job job, const std::filesystem::path& output, const std::optional<Launch>& launch);
 
+// Where the ranks of a job that is still running are.
+trace::EarlyEnd look_at(Job job);
+
 inline constexpr const char* no_part_found =
     "no part was found. Every host needs the recorder at the same path, inside any container too, and a host "
     "that does not share the folder keeps its own parts";
-
-// "rank 3", or "ranks 0-2, 7 and 4 more".
-std::string name_ranks(const std::vector<trace::Rank>& ranks);
 
 }  // namespace foresim::collect

@@ -13,6 +13,7 @@
 #include "errors/input_error.hpp"
 #include "files/destination.hpp"
 #include "files/plain_text.hpp"
+#include "trace/names.hpp"
 
 namespace foresim::collect {
 namespace {
@@ -93,7 +94,8 @@ void PartsFolder::look_for_missing_ranks(std::chrono::seconds elapsed) {
     return;  // a part is being made just now, or else the merge will say what is wrong
   }
   if (!missing.empty())
-    fmt::print(stderr, "foresim: the job is running, but {}: {}\n", name_ranks(missing), no_part_found);
+    fmt::print(stderr, "foresim: the job is running, but {}: {}\n", trace::name_ranks(missing),
+               no_part_found);
 }
 
 void PartsFolder::release(const std::filesystem::path& output,

@@ -21,6 +21,7 @@ struct Quantity {
 struct Paragraph {
   std::string text;
   bool prominent = false;
+  std::string on_a_page;  // in place of a text that only a terminal's user can follow
 };
 
 struct Table {
@@ -52,6 +53,7 @@ struct Series {
 struct Mark {
   std::string label;
   double at = 0;
+  std::string series;  // whose colour it has, if it belongs to one
 };
 
 struct LineChart {
@@ -76,6 +78,7 @@ struct BarChart {
   std::vector<Bar> bars;
 };
 
+// Those of one page that show the same quantity get one scale of colours.
 struct HeatMap {
   std::string caption;
   std::string x_label;

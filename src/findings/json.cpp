@@ -32,14 +32,18 @@ void to_json(json& out, const Series& series) {
          {"points", series.points}};
 }
 
-void to_json(json& out, const Mark& mark) { out = {{"label", mark.label}, {"at", mark.at}}; }
+void to_json(json& out, const Mark& mark) {
+  out = {{"label", mark.label}, {"at", mark.at}, {"series", mark.series}};
+}
 
 void to_json(json& out, const BarChart::Bar& bar) { out = {{"label", bar.label}, {"values", bar.values}}; }
 
 namespace {
 
 json block_as_json(const Paragraph& paragraph) {
-  return {{"kind", "paragraph"}, {"text", paragraph.text}, {"prominent", paragraph.prominent}};
+  return {{"kind", "paragraph"},
+          {"text", paragraph.on_a_page.empty() ? paragraph.text : paragraph.on_a_page},
+          {"prominent", paragraph.prominent}};
 }
 
 json block_as_json(const Table& table) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <span>
 
 #include "errors/input_error.hpp"
 #include "units/typed_text.hpp"
@@ -91,6 +92,17 @@ Value& child_for_override(Value& parent, std::string_view key, const std::string
   return parent.items.back();
 }
 
+// A table that is left empty goes too.
+void remove_key(Value& parent, std::span<const std::string_view> path, const std::string& place) {
+  const std::size_t known = parent.items.size();
+  Value& child = child_for_override(parent, path.front(), place);
+  if (parent.items.size() > known)
+    throw InputError("{}: the platform does not set this key; check its name", place);
+  if (path.size() > 1) remove_key(child, path.subspan(1), place);
+  if (path.size() == 1 || child.items.empty())
+    parent.items.erase(parent.items.begin() + (&child - parent.items.data()));
+}
+
 }  // namespace
 
 Value parse_document(std::string_view text, const std::string& origin) {
@@ -114,8 +126,10 @@ void override_key(Value& document, const std::string& assignment) {
   const std::vector<std::string_view> path = parts_of(std::string_view(assignment).substr(0, equals), '.');
   if (path.size() > 9) throw InputError("{}: no key has so many parts", place);
   Value* target = &document;
+  const std::string_view text = trimmed(std::string_view(assignment).substr(equals + 1));
+  if (text == "unset") return remove_key(document, path, place);
   for (const std::string_view key : path) target = &child_for_override(*target, key, place);
-  Value value = assigned_value(trimmed(std::string_view(assignment).substr(equals + 1)), place);
+  Value value = assigned_value(text, place);
   value.key = target->key;
   *target = std::move(value);
 }

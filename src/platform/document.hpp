@@ -21,7 +21,8 @@ struct Value {
 
 Value parse_document(std::string_view text, const std::string& origin);
 
-// `assignment` is KEY=VALUE. A number in KEY picks from a list, counting from 0.
+// `assignment` is KEY=VALUE. A number in KEY picks from a list, counting from 0. The value "unset" removes
+// the key.
 void override_key(Value& document, const std::string& assignment);
 
 }  // namespace foresim::platform

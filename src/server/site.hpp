@@ -2,14 +2,14 @@
 #pragma once
 
 #include "server/http.hpp"
-#include "server/shown_runs.hpp"
+#include "server/run_list.hpp"
 #include "server/workbench/workbench.hpp"
 
 namespace foresim::server {
 
 class Site {
  public:
-  ShownRuns& runs() { return runs_; }
+  RunList& runs() { return runs_; }
   Reply answer(const Request& request);
 
   // Makes the queries in progress give up.
@@ -17,8 +17,9 @@ class Site {
 
  private:
   web::Queries queries_;
-  ShownRuns runs_{queries_};
-  Workbench workbench_{runs_};
+  Folder folder_;
+  RunList runs_{folder_, queries_};
+  Workbench workbench_{folder_, runs_};
 };
 
 }  // namespace foresim::server

@@ -55,8 +55,9 @@ Simulation::Simulation(trace::Source& source, const platform::Platform& platform
   definitions_.simulated_on = {platform.name, platform.text, platform.overrides, options_.model};
 }
 
-trace::Summary Simulation::run(trace::Sink* output) {
+trace::Summary Simulation::run(trace::Sink* output, bool with_map) {
   Hardware hardware(platform_, layout_.cluster, find_model(options_.model), options_.exact ? 0 : tolerance);
+  if (with_map) prepare_map(hardware);
   Transports transports(hardware);
   Job job(hardware, transports, layout_.allocation, source_, definitions_, output, options_.live_wildcards);
   try {
@@ -77,7 +78,7 @@ trace::Summary Simulation::run(trace::Sink* output) {
   // What is said of this replay stays out of the definitions, which a later replay inherits.
   definitions_.diagnostics = source_.definitions().diagnostics;
   trace::Summary summary = job.finish();
-  add_loads(hardware, summary, output != nullptr);
+  add_loads(hardware, layout_.allocation, summary, with_map);
   append(summary.diagnostics,
          platform_diagnostics({hardware, job, source_.definitions(), summary, options_}));
   return summary;

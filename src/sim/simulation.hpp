@@ -38,8 +38,9 @@ class Simulation {
   // Of the simulated trace; its diagnostics are whole after run().
   const trace::Definitions& definitions() const { return definitions_; }
 
-  // `output` may be null when only the totals are wanted.
-  trace::Summary run(trace::Sink* output);
+  // `output` may be null when only the totals are wanted. A map of the network, with when each link was busy,
+  // takes time and is for a trace that will be shown.
+  trace::Summary run(trace::Sink* output, bool with_map = false);
 
  private:
   trace::Source& source_;

@@ -1,14 +1,13 @@
 #include "sweep/charts.hpp"
 
-#include <absl/strings/numbers.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <set>
 
-#include "errors/input_error.hpp"
-#include "units/parse.hpp"
+#include "sweep/readings.hpp"
 
 namespace foresim::sweep {
 namespace {
@@ -19,43 +18,11 @@ constexpr std::size_t most_series = 8;
 constexpr std::size_t most_charts = 12;
 constexpr std::size_t most_bars = 32;
 
-struct Reading {
-  Unit unit;
-  double (*read)(const std::string&);  // throws InputError
-};
-
-double read_plain(const std::string& text) {
-  double number = 0;
-  const bool percentage = text.ends_with('%');
-  if (!absl::SimpleAtod(text.substr(0, text.size() - (percentage ? 1 : 0)), &number))
-    throw InputError("no number");
-  return percentage ? number / 100 : number;
-}
-
-double read_size(const std::string& text) {
-  const Bytes size = parse_bytes(text);
-  return size == Bytes::max() ? INFINITY : static_cast<double>(size.count());
-}
-
-double read_rate(const std::string& text) { return parse_bandwidth(text).bytes_per_second(); }
-
-const std::array<Reading, 5> readings{{
-    {Unit::number, read_plain},
-    {Unit::seconds, [](const std::string& text) { return to_seconds(parse_duration(text)); }},
-    {Unit::bytes, read_size},
-    {Unit::bytes_per_second, read_rate},
-    {Unit::number, [](const std::string& text) { return parse_flop_rate(text); }},
-}};
-
 // Where an axis's values lie along a line. One that is no finite number, such as "unlimited", lies nowhere.
 struct Ruler {
   findings::Quantity quantity;
   std::vector<double> at;
 };
-
-std::size_t count_finite(const std::vector<double>& values) {
-  return std::ranges::count_if(values, [](double value) { return std::isfinite(value); });
-}
 
 bool spans_decades(std::vector<double> values, double ratio) {
   std::erase_if(values, [](double value) { return !std::isfinite(value); });
@@ -70,24 +37,14 @@ bool evenly_spaced(std::vector<double> values) {
 }
 
 Ruler read_axis(const Axis& axis) {
-  Ruler best{{axis.key}};
-  for (const Reading& reading : readings) {
-    Ruler ruler{{axis.key, reading.unit}};
-    for (const std::string& value : axis.values) {
-      try {
-        ruler.at.push_back(reading.read(value));
-      } catch (const InputError&) {
-        ruler.at.push_back(NAN);
-      }
-    }
-    if (count_finite(ruler.at) > count_finite(best.at)) best = ruler;
-  }
+  const Readings readings = read_values(axis);
+  Ruler ruler{{axis.key, readings.unit}, readings.numbers};
   const auto in_bits = [](const std::string& value) { return value.find('b') != std::string::npos; };
-  if (best.quantity.unit == Unit::bytes_per_second && std::ranges::any_of(axis.values, in_bits)) {
-    best.quantity.unit = Unit::bits_per_second;
-    for (double& rate : best.at) rate *= 8;
+  if (readings.unit == Unit::bytes_per_second && std::ranges::any_of(axis.values, in_bits)) {
+    ruler.quantity.unit = Unit::bits_per_second;
+    for (double& rate : ruler.at) rate *= 8;
   }
-  return best;
+  return ruler;
 }
 
 std::optional<Ruler> ruler_for(const Results& results, std::size_t axis) {
@@ -106,7 +63,10 @@ std::optional<Ruler> ruler_for(const Results& results, std::size_t axis) {
 class Charts {
  public:
   explicit Charts(const Results& results)
-      : results_(results), grid_(results.grid), axes_(grid_.varying_axes()) {
+      : results_(results),
+        grid_(results.grid),
+        axes_(grid_.varying_axes()),
+        has_whole_run_(std::ranges::count(results.whole, true) > 0) {
     // The keys come before traces and platforms, in the order in which the user named them.
     std::stable_partition(axes_.begin(), axes_.end(),
                           [](std::size_t axis) { return axis >= Grid::first_key_axis; });
@@ -136,7 +96,7 @@ class Charts {
         map.values.push_back(runtime(corners[index] + cell / across.values.size() * grid_.stride(axes_[1]) +
                                      cell % across.values.size() * grid_.stride(axes_[0])));
       }
-      map.value = runtime_quantity(map.values);
+      map.value = {runtime_label(), Unit::seconds, spans_decades(map.values, 20)};
       section.blocks.emplace_back(std::move(map));
     }
     note_omission(section, corners.size());
@@ -149,7 +109,7 @@ class Charts {
     findings::BarChart bars{.length = {"Time, as a mean over ranks", Unit::seconds}};
     for (const OutcomeTime& part : parts) bars.parts.emplace_back(part.label);
     for (std::size_t point = 0; point < grid_.size(); ++point) {
-      if (results_.outcomes[point].failed()) continue;
+      if (std::isnan(runtime(point))) continue;
       findings::BarChart::Bar& bar = bars.bars.emplace_back();
       for (const std::size_t axis : grid_.varying_axes())
         bar.label += (bar.label.empty() ? "" : ", ") + grid_.value(point, axis);
@@ -161,13 +121,13 @@ class Charts {
   }
 
  private:
+  // A part of a run is drawn only where there is no whole one to mistake it for.
   double runtime(std::size_t point) const {
-    return results_.outcomes[point].failed() ? NAN : results_.outcomes[point].runtime;
+    const bool left_out = results_.outcomes[point].failed() || (has_whole_run_ && !results_.is_whole(point));
+    return left_out ? NAN : results_.outcomes[point].runtime;
   }
 
-  static findings::Quantity runtime_quantity(const std::vector<double>& runtimes) {
-    return {"Runtime", Unit::seconds, spans_decades(runtimes, 20)};
-  }
+  std::string runtime_label() const { return has_whole_run_ ? "Runtime" : "Time until the early end"; }
 
   // The points that stand first along these axes.
   std::vector<std::size_t> origins(const std::vector<std::size_t>& along) const {
@@ -207,12 +167,11 @@ class Charts {
       charts.back().series.push_back({.name = name, .points = points_from(starts[index], axis, ruler)});
     }
     findings::Section section{"Runtime against " + ruler.quantity.label};
+    std::vector<double> runtimes(grid_.size());
+    for (std::size_t point = 0; point < grid_.size(); ++point) runtimes[point] = runtime(point);
     for (findings::LineChart& lines : std::span(charts).first(std::min(charts.size(), most_charts))) {
-      std::vector<double> runtimes;
-      for (const findings::Series& series : lines.series) {
-        for (const findings::Point& point : series.points) runtimes.push_back(point.y);
-      }
-      lines.y = runtime_quantity(runtimes);
+      // With only one logarithmic axis, steady growth would look like a curve that is flat at one end.
+      lines.y = {runtime_label(), Unit::seconds, ruler.quantity.logarithmic && spans_decades(runtimes, 2)};
       section.blocks.emplace_back(std::move(lines));
     }
     note_omission(section, charts.size());
@@ -233,6 +192,7 @@ class Charts {
   const Results& results_;
   const Grid& grid_;
   std::vector<std::size_t> axes_;
+  bool has_whole_run_;
 };
 
 }  // namespace

@@ -30,6 +30,7 @@ class Experiment {
 
   const Grid& grid() const { return grid_; }
   trace::Rank ranks(std::size_t point) const { return trace_at(point).reader->definitions().ranks; }
+  bool is_whole(std::size_t point) const { return trace_at(point).reader->definitions().complete; }
   const std::string& simulator() const { return simulator_; }
 
   // The fingerprint of all that decides the point's outcome, but for the simulator itself. Names and paths

@@ -4,12 +4,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "diagnostics/json.hpp"
 #include "diagnostics/merger.hpp"
 #include "files/csv.hpp"
+#include "sweep/readings.hpp"
 #include "sweep/store.hpp"
 
 namespace foresim::sweep {
@@ -21,7 +23,8 @@ nlohmann::ordered_json point_as_json(const Results& results, std::size_t point) 
   nlohmann::ordered_json json{{"trace", grid.value(point, Grid::trace_axis)},
                               {"platform", grid.value(point, Grid::platform_axis)},
                               {"settings", nlohmann::ordered_json::object()},
-                              {"ranks", results.ranks_at(point)}};
+                              {"ranks", results.ranks_at(point)},
+                              {"complete", results.is_whole(point)}};
   for (std::size_t axis = Grid::first_key_axis; axis < grid.axes().size(); ++axis)
     json["settings"][grid.axes()[axis].key] = grid.value(point, axis);
   for (const OutcomeTime& time : outcome_times) {
@@ -57,7 +60,15 @@ std::string to_csv(const Results& results) {
   for (const Axis& axis : grid.axes()) csv += csv_cell(axis.key) + ",";
   csv += "ranks,";
   for (const OutcomeTime& time : outcome_times) csv += fmt::format("{},", time.key);
-  csv += "error,diagnostics\n";
+  csv += "error,diagnostics";
+  std::vector<std::pair<std::size_t, Readings>> with_units;
+  for (std::size_t axis = Grid::first_key_axis; axis < grid.axes().size(); ++axis) {
+    const Readings readings = read_values(grid.axes()[axis]);
+    if (readings.suffix.empty()) continue;
+    csv += "," + csv_cell(grid.axes()[axis].key + readings.suffix);
+    with_units.emplace_back(axis, readings);
+  }
+  csv += "\n";
   for (std::size_t point = 0; point < grid.size(); ++point) {
     const Outcome& outcome = results.outcomes[point];
     for (std::size_t axis = 0; axis < grid.axes().size(); ++axis)
@@ -68,7 +79,12 @@ std::string to_csv(const Results& results) {
     csv += csv_cell(absl::StrReplaceAll(outcome.error, {{"\n ", ""}, {"\n", " "}})) + ",";
     std::set<std::string> names;
     for (const Diagnostic& diagnostic : outcome.diagnostics) names.insert(diagnostic.name);
-    csv += csv_cell(fmt::format("{}", fmt::join(names, " "))) + "\n";
+    csv += csv_cell(fmt::format("{}", fmt::join(names, " ")));
+    for (const auto& [axis, readings] : with_units) {
+      const double number = readings.numbers[grid.position(point, axis)];
+      csv += std::isnan(number) ? "," : fmt::format(",{}", number);
+    }
+    csv += "\n";
   }
   return csv;
 }
@@ -78,8 +94,13 @@ nlohmann::ordered_json to_json(const Results& results) {
                               {"failed", results.failures()},
                               {"axes", nlohmann::ordered_json::array()},
                               {"points", nlohmann::ordered_json::array()}};
-  for (const Axis& axis : results.grid.axes())
-    json["axes"].push_back({{"key", axis.key}, {"values", axis.values}});
+  for (const Axis& axis : results.grid.axes()) {
+    nlohmann::ordered_json& entry =
+        json["axes"].emplace_back(nlohmann::ordered_json{{"key", axis.key}, {"values", axis.values}});
+    if (json["axes"].size() <= Grid::first_key_axis) continue;
+    if (const Readings readings = read_values(axis); count_finite(readings.numbers) > 0)
+      entry.update({{"column", axis.key + readings.suffix}, {"numbers", readings.numbers}});
+  }
   for (std::size_t point = 0; point < results.grid.size(); ++point)
     json["points"].push_back(point_as_json(results, point));
   return with_diagnostics(std::move(json), results.diagnostics);
@@ -92,7 +113,7 @@ OutputKind kind_of_csv() {
             // The tables of 0.1.0 end with these.
             const std::string columns = ",ranks,runtime_s,compute_s,communication_s,wait_s,io_s,error";
             return header.starts_with("trace,platform,") &&
-                   (header.ends_with(columns) || header.ends_with(columns + ",diagnostics"));
+                   (header.ends_with(columns) || header.find(columns + ",diagnostics") != std::string::npos);
           }};
 }
 

@@ -14,10 +14,12 @@ namespace foresim::sweep {
 struct Results {
   Grid grid;
   std::vector<int> ranks;         // by trace
+  std::vector<bool> whole;        // by trace: it did not end early
   std::vector<Outcome> outcomes;  // by point
   Diagnostics diagnostics;        // of the whole, and the points' merged
 
   int ranks_at(std::size_t point) const { return ranks[grid.position(point, Grid::trace_axis)]; }
+  bool is_whole(std::size_t point) const { return whole[grid.position(point, Grid::trace_axis)]; }
   std::size_t failures() const;
   // Each kind once for each platform, with the first point that it concerns and how many more.
   Diagnostics diagnostics_of_points() const;

@@ -29,7 +29,15 @@ struct Extent {
   std::uint64_t length = 0;
 };
 
-enum class SectionId : std::uint64_t { definitions, summary, stretch_counts, index, network, digest };
+enum class SectionId : std::uint64_t {
+  definitions,
+  summary,
+  stretch_counts,
+  index,
+  network,
+  digest,
+  early_end
+};
 
 struct Section {
   SectionId id{};

@@ -124,4 +124,29 @@ std::string describe(const Call& call, const Definitions& definitions) {
   return text;
 }
 
+std::string name_ranks(const std::vector<Rank>& ranks) {
+  std::string text = ranks.size() == 1 ? "rank " : "ranks ";
+  std::size_t first = 0;
+  for (int runs = 0; runs < 8 && first < ranks.size(); ++runs) {
+    std::size_t last = first;
+    while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) ++last;
+    text += fmt::format("{}{}", runs > 0 ? ", " : "", ranks[first]);
+    if (last > first) text += fmt::format("-{}", ranks[last]);
+    first = last + 1;
+  }
+  return first < ranks.size() ? fmt::format("{} and {} more", text, ranks.size() - first) : text;
+}
+
+std::string name_platform(const std::string& name, std::string_view overrides) {
+  constexpr std::size_t most_named = 2;
+  std::string text = name;
+  std::size_t count = 0;
+  while (!overrides.empty()) {
+    const std::string_view line = overrides.substr(0, overrides.find('\n'));
+    overrides.remove_prefix(std::min(line.size() + 1, overrides.size()));
+    text += fmt::format(" {} {}", ++count == 1 ? "with" : "and", line);
+  }
+  return count > most_named ? fmt::format("{} with {} changes", name, count) : text;
+}
+
 }  // namespace foresim::trace

@@ -22,4 +22,10 @@ std::string describe(const Site& site);
 // "MPI_Recv (receive from rank 3, tag 7) at main (solver.c:41)", with only the first few operations.
 std::string describe(const Call& call, const Definitions& definitions);
 
+// "rank 3", or "ranks 0-2, 7 and 4 more".
+std::string name_ranks(const std::vector<Rank>& ranks);
+
+// "lab", or "lab with network.bandwidth=1Gbit/s". `overrides` has one --set a line.
+std::string name_platform(const std::string& name, std::string_view overrides);
+
 }  // namespace foresim::trace

@@ -12,6 +12,7 @@
 
 #include "trace/block_cache.hpp"
 #include "trace/call_codec.hpp"
+#include "trace/end_finder.hpp"
 #include "trace/grid.hpp"
 #include "trace/layout.hpp"
 #include "trace/names.hpp"
@@ -62,12 +63,21 @@ void check_definitions(Definitions& definitions) {
   }
 }
 
-void check_network(const NetworkMap& network) {
+void check_network(const NetworkMap& network, Rank ranks) {
   const std::uint64_t vertices = network.nodes + network.switches.size();
   for (const CableLoad& cable : network.cables) {
     require(cable.first < vertices && cable.second < vertices && cable.bytes_per_second > 0,
             "its network has an impossible link");
   }
+  require(network.node_of_rank.empty() || std::ssize(network.node_of_rank) == ranks,
+          "its network lacks a rank");
+  for (const std::uint32_t node : network.node_of_rank) require(node < network.nodes, "a rank has no node");
+  for (const UsedRoute& route : network.history.routes) {
+    for (const std::uint32_t link : route.links)
+      require(link / 2 < network.cables.size(), "a route has an unknown link");
+  }
+  for (const Burst& burst : network.history.bursts)
+    require(burst.route < network.history.routes.size(), "its links' history has an unknown route");
 }
 
 constexpr std::uint64_t entry_size = sizeof(layout::IndexEntry);
@@ -151,7 +161,12 @@ class Reader::State {
     summary = unpack<Summary>(read_frame(section(layout::SectionId::summary)));
     const auto network = std::ranges::find(directory, layout::SectionId::network, &layout::Section::id);
     if (network != directory.end()) summary.network = unpack<NetworkMap>(read_frame(network->extent));
-    check_network(summary.network);
+    check_network(summary.network, definitions.ranks);
+    if (const auto end = std::ranges::find(directory, layout::SectionId::early_end, &layout::Section::id);
+        end != directory.end()) {
+      summary.early_end = unpack<EarlyEnd>(read_frame(end->extent));
+      require(std::ssize(summary.early_end.ranks) == definitions.ranks, "its ending lacks a rank");
+    }
     unchecked_digest_ = section(layout::SectionId::digest).offset;
 
     index_ = section(layout::SectionId::index);
@@ -229,7 +244,11 @@ class Reader::FileCursor final : public Cursor {
   std::string_view unread_;
 };
 
-Reader::Reader(const std::filesystem::path& path) : state_(std::make_unique<State>(path)) {}
+Reader::Reader(const std::filesystem::path& path) : state_(std::make_unique<State>(path)) {
+  // The first release did not store it.
+  if (Summary& summary = state_->summary; !summary.complete && summary.early_end.ranks.empty())
+    summary.early_end = find_early_end(*this);
+}
 
 Reader::~Reader() = default;
 

@@ -6,13 +6,22 @@
 
 namespace foresim::trace {
 
+std::string describe_ending(const Summary& summary) {
+  if (summary.early_end.deadlock) return "the run ended early, in a deadlock";
+  // Such an error says what is missing from the recording, whose run may have gone on.
+  const bool is_torn = std::ranges::count(summary.diagnostics, Severity::error, &Diagnostic::severity) > 0;
+  return is_torn ? "the run or its recording ended early" : "the run ended early";
+}
+
 Diagnostics diagnostics_of(const Summary& summary) {
-  Diagnostics all = summary.diagnostics;
-  // An error among them says how.
-  if (!summary.complete && std::ranges::count(all, Severity::error, &Diagnostic::severity) == 0) {
-    all.push_back(
-        Diagnostic::error("incomplete", "the trace is incomplete: the run or its recording ended early"));
+  Diagnostics all;
+  if (!summary.complete) {
+    std::string text = describe_ending(summary) + ", so these are not the times of a whole run";
+    if (!summary.early_end.ranks.empty()) text += ". At its end:";
+    for (const std::string& line : describe_places(summary.early_end)) text += "\n  " + line;
+    all.push_back(Diagnostic::error("incomplete", text));
   }
+  append(all, summary.diagnostics);
   return all;
 }
 

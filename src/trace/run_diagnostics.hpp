@@ -5,7 +5,10 @@
 
 namespace foresim::trace {
 
-// Wherever its calls are used.
+// Of an incomplete one: "the run ended early, in a deadlock".
+std::string describe_ending(const Summary& summary);
+
+// Wherever its calls are used. That it ended early comes first.
 Diagnostics diagnostics_of(const Summary& summary);
 
 // Those and more, wherever its own times stand beside other runs'.

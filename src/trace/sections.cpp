@@ -41,6 +41,15 @@ auto stored_fields(A<NetworkMap> auto& n) {
   return std::tie(n.description, n.period, n.nodes, n.switches, n.cables);
 }
 
+auto stored_fields(A<UsedRoute> auto& r) { return std::tie(r.from, r.to, r.links); }
+auto stored_fields(A<Burst> auto& b) { return std::tie(b.route, b.first, b.length, b.bytes); }
+auto stored_fields(A<LinkHistory> auto& h) { return std::tie(h.slice, h.knows_nodes, h.routes, h.bursts); }
+auto stored_fields(A<EarlyEnd> auto& e) { return std::tie(e.ranks, e.deadlock); }
+
+auto stored_fields(A<LastPlace> auto& p) {
+  return std::tie(p.state, p.call, p.where, p.since, p.awaits, p.awaits_any, p.awaited, p.awaited_count);
+}
+
 // A diagnostic's text stands in the list of warnings, and the rest of it at the section's end, where the
 // first release has nothing.
 struct Label {
@@ -268,11 +277,32 @@ Summary unpack(std::string_view bytes) {
   return stored;
 }
 
-template std::string pack(const NetworkMap&);
+template <>
+std::string pack(const NetworkMap& content) {
+  Packer packer;
+  packer.put(content);
+  packer.put(content.compute_nodes);
+  packer.put(content.node_of_rank);
+  packer.put(content.history);
+  return std::move(packer.bytes);
+}
+
+template <>
+NetworkMap unpack(std::string_view bytes) {
+  NetworkMap network;
+  Unpacker section(bytes);
+  section.take(network);
+  section.take_if_there(network.compute_nodes);
+  section.take_if_there(network.node_of_rank);
+  section.take_if_there(network.history);
+  return network;
+}
+
+template std::string pack(const EarlyEnd&);
 template std::string pack(const Directory&);
 template std::string pack(const StretchCounts&);
 
-template NetworkMap unpack(std::string_view);
+template EarlyEnd unpack(std::string_view);
 template Directory unpack(std::string_view);
 template StretchCounts unpack(std::string_view);
 

@@ -14,7 +14,7 @@ namespace foresim::trace {
 using Directory = std::vector<layout::Section>;
 using StretchCounts = std::vector<std::uint64_t>;  // by rank
 
-// For Definitions, Summary, NetworkMap, Directory and StretchCounts.
+// For Definitions, Summary, NetworkMap, EarlyEnd, Directory and StretchCounts.
 template <typename Content>
 std::string pack(const Content& content);
 
@@ -25,6 +25,10 @@ template <>
 std::string pack(const Definitions& content);
 template <>
 std::string pack(const Summary& content);
+template <>
+std::string pack(const NetworkMap& content);
+template <>
+NetworkMap unpack(std::string_view bytes);
 template <>
 Definitions unpack(std::string_view bytes);
 template <>

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "trace/end_finder.hpp"
+
 namespace foresim::trace {
 namespace {
 
@@ -66,7 +68,11 @@ TimeSplit split_time(const Call& call, Kind kind, Duration previous_end) {
 }
 
 Tally::Tally(const Definitions& definitions, Sink* next)
-    : definitions_(definitions), next_(next), ranks_(definitions.ranks) {}
+    : definitions_(definitions), next_(next), ranks_(definitions.ranks) {
+  if (!definitions.complete) end_finder_ = std::make_unique<EndFinder>(definitions);
+}
+
+Tally::~Tally() = default;
 
 void Tally::append(Rank rank, const Call& call) {
   counts_.calls += call.count;
@@ -86,6 +92,7 @@ void Tally::append(Rank rank, const Call& call) {
   if (!work_.empty() || call.traffic != Bytes{} || call.parallel_work != Duration::zero())
     add_work(rank, call);
   add_time(ranks_[rank], call);
+  if (end_finder_) end_finder_->append(rank, call);
   if (next_ != nullptr) next_->append(rank, call);
 }
 
@@ -151,6 +158,7 @@ Summary Tally::summary(std::uint64_t unmatched_messages) const {
 
   summary.work = total_work();
   summary.complete = definitions_.complete;
+  if (end_finder_) summary.early_end = end_finder_->result();
   summary.unmatched_messages = unmatched_messages;
   summary.diagnostics = definitions_.diagnostics;
   if (unmatched_messages > 0) {

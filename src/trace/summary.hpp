@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "trace/early_end.hpp"
 #include "trace/network_map.hpp"
 #include "trace/stream.hpp"
 
@@ -63,6 +65,7 @@ struct Summary {
   Bytes io_write_bytes;
   std::uint64_t unmodelled_calls = 0;
   bool complete = true;
+  EarlyEnd early_end;            // unless it is complete
   Diagnostics diagnostics;       // the definitions' own, and what the totals show
   std::vector<Load> link_loads;  // the busiest first
   std::vector<Load> disk_loads;
@@ -74,10 +77,13 @@ struct Summary {
   bool operator==(const Summary&) const = default;
 };
 
+class EndFinder;
+
 class Tally final : public Sink {
  public:
   // Every call is passed on to `next`, if there is one.
   Tally(const Definitions& definitions, Sink* next);
+  ~Tally() override;
 
   void append(Rank rank, const Call& call) override;
   Summary summary(std::uint64_t unmatched_messages) const;
@@ -101,6 +107,7 @@ class Tally final : public Sink {
   std::vector<RankTime> ranks_;
   std::vector<WorkTotals> work_;  // by rank, once a call has some
   std::vector<std::uint64_t> unmodelled_by_function_;
+  std::unique_ptr<EndFinder> end_finder_;  // of an incomplete run
 };
 
 }  // namespace foresim::trace

@@ -75,6 +75,8 @@ class Writer::State {
     };
     if (!summary.network.description.empty())
       directory.push_back({layout::SectionId::network, write_frame(pack(summary.network))});
+    if (!summary.early_end.ranks.empty())
+      directory.push_back({layout::SectionId::early_end, write_frame(pack(summary.early_end))});
     directory.push_back({layout::SectionId::digest, {file_.size(), sizeof(std::uint64_t)}});
     write(layout::bytes_of(digest_.value()));
     write(layout::bytes_of(write_frame(pack(directory))));

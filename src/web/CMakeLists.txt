@@ -3,7 +3,7 @@ find_package(ZLIB REQUIRED)
 find_program(NPM npm REQUIRED)
 
 foresim_library(web USES trace analysis findings files units
-  LINKS ZLIB::ZLIB absl::flat_hash_set absl::strings Threads::Threads nlohmann_json::nlohmann_json)
+  LINKS ZLIB::ZLIB absl::flat_hash_map absl::flat_hash_set absl::strings Threads::Threads nlohmann_json::nlohmann_json)
 
 set(viewer "${PROJECT_SOURCE_DIR}/viewer")
 set(installed "${viewer}/node_modules/.package-lock.json")
@@ -22,5 +22,5 @@ add_custom_command(OUTPUT ${bundle}
 # As a part of foresim_web alone, the bundle would wait for every library that this one links.
 add_custom_target(viewer_bundle DEPENDS ${bundle})
 add_dependencies(foresim_web viewer_bundle)
-set_source_files_properties(bundle.cpp PROPERTIES OBJECT_DEPENDS "${bundle}")
+set_source_files_properties(bundle.cpp PROPERTIES OBJECT_DEPENDS "${bundle}" SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(foresim_web PRIVATE FORESIM_BUNDLE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")

@@ -50,6 +50,7 @@ class Packer {
     for (const trace::Function& function : definitions_.functions) {
       put_text(function.name);
       put(static_cast<std::uint64_t>(activity_of(function.kind)));
+      put(function.kind == trace::Kind::init ? 1 : 0);
     }
     put(definitions_.sites.size());
     for (const trace::Site& site : definitions_.sites) {

@@ -41,10 +41,7 @@ class NetworkLayout {
   }
 
  private:
-  std::string name_of(std::size_t vertex) const {
-    return vertex < network_.nodes ? fmt::format("node{}", vertex)
-                                   : network_.switches[vertex - network_.nodes];
-  }
+  std::string name_of(std::size_t vertex) const { return name_vertex(network_, vertex); }
 
   void add_vertex(const std::vector<std::size_t>& members, double x, double y) {
     for (const std::size_t member : members) drawn_as_[member] = picture_.vertices.size();
@@ -78,6 +75,7 @@ class NetworkLayout {
     group(all_nodes(), [&](const auto& members, double x) { add_vertex(members, x, 0.75); });
     const trace::CableLoad& bus = network_.cables[0];
     picture_.links.push_back({0, 0, 1, static_cast<double>(bus.forth.count()), load(bus, bus.forth)});
+    picture_.drawn_as = {0, NetworkPicture::not_drawn};
   }
 
   // By their distance from the nearest node.
@@ -103,7 +101,13 @@ class NetworkLayout {
     for (const trace::CableLoad& cable : network_.cables) {
       if (cable.forth + cable.back > Bytes{}) shown[cable.first] = shown[cable.second] = true;
     }
-    picture_.idle_nodes = std::count(shown.begin(), shown.begin() + network_.nodes, false);
+    for (const std::uint32_t node : network_.node_of_rank) shown[node] = true;
+    // A job within one node shows it with its switch.
+    for (const trace::CableLoad& cable : network_.cables) {
+      const auto [lower, upper] = std::minmax(cable.first, cable.second);
+      if (lower < network_.nodes && upper >= network_.nodes && shown[lower]) shown[upper] = true;
+    }
+    picture_.leaves_out = std::count(shown.begin(), shown.end(), false) > 0;
     const std::vector<std::size_t> height = heights();
     std::map<std::size_t, std::vector<std::size_t>> layers;
     for (std::size_t vertex = 0; vertex < height.size(); ++vertex) {
@@ -168,7 +172,17 @@ class NetworkLayout {
       add(drawn_as_[cable.first], drawn_as_[cable.second], cable.forth);
       add(drawn_as_[cable.second], drawn_as_[cable.first], cable.back);
     }
-    for (const auto& link : links) picture_.links.push_back(link.second);
+    std::map<std::pair<std::size_t, std::size_t>, std::size_t> places;
+    for (const auto& [ends, link] : links) {
+      places[ends] = picture_.links.size();
+      picture_.links.push_back(link);
+    }
+    for (const trace::CableLoad& cable : network_.cables) {
+      for (const auto& [from, to] : {std::pair{cable.first, cable.second}, {cable.second, cable.first}}) {
+        const auto place = places.find({drawn_as_[from], drawn_as_[to]});
+        picture_.drawn_as.push_back(place == places.end() ? NetworkPicture::not_drawn : place->second);
+      }
+    }
   }
 
   const trace::NetworkMap& network_;
@@ -177,6 +191,10 @@ class NetworkLayout {
 };
 
 }  // namespace
+
+std::string name_vertex(const trace::NetworkMap& network, std::size_t vertex) {
+  return vertex < network.nodes ? fmt::format("node{}", vertex) : network.switches[vertex - network.nodes];
+}
 
 NetworkPicture lay_out_network(const trace::NetworkMap& network) {
   if (network.cables.empty() || network.nodes == 0) return {};

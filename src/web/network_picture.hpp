@@ -1,4 +1,4 @@
-// Lays out a simulated run's network for drawing: NetworkPicture in viewer/src/data/source.ts. Switched
+// Lays out a simulated run's network for drawing: Platform in viewer/src/data/summary.ts. Switched
 // networks stand in layers above their nodes, and direct ones in a grid or a ring. Where vertices are too
 // many to tell apart, neighbours are merged, and a merged link shows its busiest member's load.
 #pragma once
@@ -31,9 +31,13 @@ struct NetworkPicture {
   std::string layout;  // "layers", "grid", "ring" or "bus"; empty when there is nothing to draw
   std::vector<Vertex> vertices;
   std::vector<Link> links;
-  std::size_t idle_nodes = 0;  // that are left out
+  bool leaves_out = false;  // the vertices that have neither a rank nor traffic
+
+  static constexpr std::size_t not_drawn = SIZE_MAX;
+  std::vector<std::size_t> drawn_as;  // by the network's link
 };
 
+std::string name_vertex(const trace::NetworkMap& network, std::size_t vertex);
 NetworkPicture lay_out_network(const trace::NetworkMap& network);
 
 }  // namespace foresim::web

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "diagnostics/json.hpp"
 #include "findings/json.hpp"
@@ -79,6 +81,14 @@ json traffic_json(const Items& items) {
           {"bytes", list_of(items, [](const RangeSummary::Traffic& item) { return item.bytes; })}};
 }
 
+json early_end_json(const trace::EarlyEnd& end) {
+  return list_of(end.ranks, [](const trace::LastPlace& place) {
+    return json{{"call", place.call},
+                {"done", place.state == trace::LastPlace::State::finalizing},
+                {"awaited", describe_awaited(place)}};
+  });
+}
+
 }  // namespace
 
 std::string_view host_of(const trace::Definitions& definitions, trace::Rank rank) {
@@ -106,6 +116,7 @@ json run_json(const std::string& label, const IndexedRun& run, const Diagnostics
             {"noCore", summary.mean.core_wait.count()},
             {"asleep", summary.mean.sleep.count()}}},
           {"memoryWait", summary.work.memory_wait.count()},
+          {"earlyEnd", summary.complete ? json() : early_end_json(summary.early_end)},
           {"calls", summary.calls},
           {"messages", summary.messages},
           {"messageBytes", summary.message_bytes.count()},
@@ -171,6 +182,10 @@ json summary_json(const IndexedRun& run, const RangeSummary& summary) {
   return {{"ranksPerGroup", summary.ranks_per_group},
           {"times", summary.times},
           {"matrix", traffic_json(summary.matrix)},
+          {"partners", summary.partners},
+          {"toPartners", traffic_json(summary.to_partners)},
+          {"fromPartners", traffic_json(summary.from_partners)},
+          {"computingBetween", summary.computing_between},
           {"sizes", traffic_json(summary.sizes)},
           {"functions", list_of(most_used(std::move(functions)), function_json)},
           {"files", list_of(most_used<RangeSummary::FileUse>({summary.files.begin(), summary.files.end()}),
@@ -180,7 +195,7 @@ json summary_json(const IndexedRun& run, const RangeSummary& summary) {
           {"rough", summary.share_read < 1}};
 }
 
-json platform_json(const trace::Summary& summary) {
+json platform_json(const trace::SimulatedOn& on, const trace::Summary& summary) {
   const NetworkPicture picture = lay_out_network(summary.network);
   const auto load_json = [](const trace::Load& load) {
     return json{{"name", load.name}, {"bytes", load.bytes.count()}, {"load", load.utilisation}};
@@ -195,13 +210,57 @@ json platform_json(const trace::Summary& summary) {
                 {"bytes", link.bytes},
                 {"load", link.load}};
   };
-  return {{"description", summary.network.description},
+  return {{"name", trace::name_platform(on.platform, on.overrides)},
+          {"description", summary.network.description},
           {"layout", picture.layout},
           {"vertices", list_of(picture.vertices, vertex_json)},
           {"links", list_of(picture.links, link_json)},
-          {"idleNodes", picture.idle_nodes},
+          {"leavesOut", picture.leaves_out},
+          {"computeNodes", summary.network.compute_nodes},
+          {"usedNodes",
+           std::set(summary.network.node_of_rank.begin(), summary.network.node_of_rank.end()).size()},
+          {"hasHistory", summary.network.history.slice > Duration::zero()},
           {"busiestLinks", list_of(summary.link_loads, load_json)},
           {"busiestDisks", list_of(summary.disk_loads, load_json)}};
+}
+
+json link_history_json(const trace::Summary& summary) {
+  const trace::NetworkMap& network = summary.network;
+  const std::vector<std::size_t> drawn_as = lay_out_network(network).drawn_as;
+  json links = json::array();
+  std::map<std::uint32_t, std::size_t> numbers;  // of the links that were used
+  const auto number_of = [&](std::uint32_t link) {
+    const auto [known, added] = numbers.try_emplace(link, numbers.size());
+    if (!added) return known->second;
+    const trace::CableLoad& cable = network.cables[link / 2];
+    const auto [from, to] =
+        link % 2 == 0 ? std::pair{cable.first, cable.second} : std::pair{cable.second, cable.first};
+    const bool is_drawn = link < drawn_as.size() && drawn_as[link] != NetworkPicture::not_drawn;
+    links.push_back(
+        {{"name", from == to ? "bus" : name_vertex(network, from) + " -> " + name_vertex(network, to)},
+         {"bytesPerSecond", cable.bytes_per_second},
+         {"drawnAs", is_drawn ? json(drawn_as[link]) : json()}});
+    return known->second;
+  };
+  const json routes = list_of(network.history.routes, [&](const trace::UsedRoute& route) {
+    return json{route.from, route.to, list_of(route.links, number_of)};
+  });
+  std::vector<std::uint64_t> bursts;
+  for (const trace::Burst& burst : network.history.bursts)
+    bursts.insert(bursts.end(), {burst.route, burst.first, burst.length, burst.bytes.count()});
+  return {{"origin", -summary.start.count()},
+          {"slice", network.history.slice.count()},
+          {"period", network.period.count()},
+          {"nodeOfRank", network.history.knows_nodes ? json(network.node_of_rank) : json()},
+          {"links", links},
+          {"routes", routes},
+          {"bursts", bursts}};
+}
+
+json awaited_json(std::span<const Awaited> awaited) {
+  return list_of(awaited, [](const Awaited& partner) {
+    return json{{"rank", partner.rank}, {"sends", partner.sends}, {"until", partner.until}};
+  });
 }
 
 json analysis_json(const RunAnalysis* analysis, double progress) {

@@ -5,6 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
+#include "web/query/awaited.hpp"
 #include "web/query/call_details.hpp"
 #include "web/query/picture.hpp"
 #include "web/query/range_summary.hpp"
@@ -15,7 +16,9 @@ namespace foresim::web {
 nlohmann::json run_json(const std::string& label, const IndexedRun& run, const Diagnostics& diagnostics);
 nlohmann::json call_json(const IndexedRun& run, const std::optional<CallDetails>& details);
 nlohmann::json summary_json(const IndexedRun& run, const RangeSummary& summary);
-nlohmann::json platform_json(const trace::Summary& summary);
+nlohmann::json platform_json(const trace::SimulatedOn& on, const trace::Summary& summary);
+nlohmann::json link_history_json(const trace::Summary& summary);
+nlohmann::json awaited_json(std::span<const Awaited> awaited);
 // Without an analysis, only the progress towards one.
 nlohmann::json analysis_json(const RunAnalysis* analysis, double progress);
 nlohmann::json path_json(std::span<const PathStretch> path, bool merged);

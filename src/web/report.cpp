@@ -60,8 +60,9 @@ class RunWriter {
   // Returns its entry in the catalogue: Entry in viewer/src/embedded/source.ts.
   nlohmann::json write(std::size_t runs, std::size_t data_bytes, Diagnostics& diagnostics) const {
     RunAnalysis analysis = analyse_run(*run_.trace, runs, [&](double done) { tell("Analysing", done); });
-    nlohmann::json entry{{"platform", platform_json(run_.trace->summary())},
-                         {"analysis", analysis_json(&analysis, 1)}};
+    nlohmann::json entry{
+        {"platform", platform_json(indexed_.definitions().simulated_on, run_.trace->summary())},
+        {"analysis", analysis_json(&analysis, 1)}};
     if (const auto table = pack_calls(indexed_, data_bytes / runs)) {
       write_data("run", table->bytes);
       entry["callTable"] = {{"calls", table->calls}, {"operations", table->operations}};
@@ -75,6 +76,7 @@ class RunWriter {
       analysis.path_is_merged |= analysis.path.size() < stretches;
     }
     write_data("path", findings::to_page_text(path_json(analysis.path, analysis.path_is_merged)));
+    write_data("links", findings::to_page_text(link_history_json(run_.trace->summary())));
     entry["info"] = run_json(run_.label, indexed_, diagnostics);
     return entry;
   }

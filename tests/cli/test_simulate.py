@@ -160,3 +160,18 @@ def test_what_cannot_fit_in_memory_is_refused_before_it_is_begun(foresim):
     cube = ["--set", "network.topology=hypercube", "--set", "network.dimensions=24"]
     done = foresim.run("simulate", "run.fsim", "-p", "ideal", *cube, status=2, preexec_fn=with_a_gigabyte)
     assert f"4 ranks on {24 * 2**24} links takes at least" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "platform, option",
+    [("ethernet-1g", "--set=network.queues=fifo")]
+    + [
+        (name, f"--model={model}")
+        for name in ["ethernet-1g", "infiniband-hdr"]
+        for model in ["flow", "latency", "flit"]
+    ],
+)
+def test_keeping_the_links_history_changes_no_time(foresim, platform, option):
+    foresim.run("generate", "halo2d", "--ranks", 16, "--iterations", 3, "--imbalance", 0.3, "-o", "grid.fsim")
+    words = ["simulate", "grid.fsim", "-p", platform, option, "--set", "nodes.cores=2"]
+    assert foresim.json(*words, "-o", "kept.fsim") == foresim.json(*words)

@@ -74,7 +74,8 @@ def test_a_sweep_is_resumed_without_simulating(foresim):
     then, now = json.loads((FILES / "sweep" / "results.json").read_text()), json.loads(done.stdout)
     assert without_new_keys(now, then) == then
     rows = (foresim.folder / "sweep/results.csv").read_text().splitlines()
-    assert [row.rpartition(",")[0] for row in rows] == (FILES / "sweep/results.csv").read_text().splitlines()
+    released = (FILES / "sweep/results.csv").read_text().splitlines()
+    assert [row.rsplit(",", 2)[0] for row in rows] == released
     # Its two warnings had no names, and still stand apart.
     assert [found["name"] for found in now["diagnostics"]] == 2 * ["stored_warning"] + ["other_build"]
 

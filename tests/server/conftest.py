@@ -44,26 +44,41 @@ class View:
         assert response.status == 200, response.text
         return json.loads(response.text)
 
+    def start(self, kind, **request):
+        """Starts a step, and gives its slot."""
+        self.ask("start", steps=[{"slot": kind, "request": json.dumps(request), **request}])
+        return kind
+
     def refusal(self, route, **request):
+        if route in ["compile", "run", "simulate"]:
+            report = self.follow(self.start(route, **request))
+            assert report["state"] == "refused" and not report["command"], report
+            return report["explanation"]
         response = self.post(route, request)
         assert response.status == 400, response.text
         return response.text
 
-    def follow(self, step, until=lambda report: report["state"] != "running"):
+    def follow(self, slot, until=lambda report: report["state"] != "running"):
         deadline = time.monotonic() + 120
-        while not until(report := self.ask("step", **step)):
+        while not until(report := self.ask("state")["steps"][slot]):
             assert time.monotonic() < deadline and report["state"] == "running", report
             time.sleep(0.05)
         return report
 
-    def compile(self, *sources, flags="-O1", libraries="-lm", mpi=""):
-        return self.follow(self.ask("compile", sources=sources, flags=flags, libraries=libraries, mpi=mpi))
+    def listed(self, path):
+        return next(run for run in self.ask("state")["runs"] if run["path"] == path)
 
-    def start_run(self, program, arguments=""):
-        return self.ask("run", program=program, processes=2, arguments=arguments, mpi="")
+    def compile(self, *sources, flags="-O1", libraries="-lm", mpi=""):
+        return self.follow(self.start("compile", sources=sources, flags=flags, libraries=libraries, mpi=mpi))
+
+    def start_run(self, program, arguments="", processes=2):
+        return self.start("run", program=program, processes=processes, arguments=arguments, mpi="")
 
     def run(self, program, arguments=""):
         return self.follow(self.start_run(program, arguments))
+
+    def simulate(self, trace, base="ideal", settings=(), name="a"):
+        return self.follow(self.start("simulate", trace=trace, base=base, settings=settings, name=name))
 
     def stop(self):
         self.process.send_signal(signal.SIGINT)

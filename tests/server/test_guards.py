@@ -1,5 +1,6 @@
 """The server runs programs on machines that others share."""
 
+import json
 import os
 import re
 import stat
@@ -98,7 +99,7 @@ def test_the_workbench_reads_nothing_outside_its_folder(view, foresim, tmp_path)
         refusals += [
             view.refusal("compile", sources=[f"{way}secret.c"], flags="", libraries="", mpi=""),
             view.refusal("run", program=f"{way}secret", processes=1, arguments="", mpi=""),
-            view.refusal("show", path=f"{way}secret.fsim"),
+            view.refusal("open", path=f"{way}secret.fsim"),
             view.refusal("simulate", **{**simulation, "trace": f"{way}secret.fsim"}),
             view.refusal("simulate", **{**simulation, "base": f"{way}secret.toml"}),
             view.refusal("simulate", **mapped),
@@ -117,6 +118,20 @@ def test_the_workbench_writes_nothing_outside_its_folder(view, tmp_path):
     (view.folder / "foresim-workbench").symlink_to(tmp_path)
     assert "leads outside" in view.refusal("save", base="ideal", settings=[], name="lab")
     assert os.listdir(tmp_path) == ["work"]
+
+
+def test_a_kept_list_leads_to_nothing_outside_the_folder(start_view, foresim, tmp_path):
+    foresim.run("generate", "halo2d", "--ranks", 4, "-o", "secret.fsim")
+    products = tmp_path / "work" / "foresim-workbench"
+    products.mkdir()
+    foresim.run("generate", "halo2d", "--ranks", 4, "-o", products / "own.fsim")
+    paths = ["../secret.fsim", str(tmp_path / "secret.fsim"), "ring.c", "foresim-workbench/own.fsim"]
+    runs = [{"path": path, "shown": True} for path in paths]
+    (products / ".runs.json").write_text(json.dumps({"choices": "", "runs": runs}))
+    assert [run["label"] for run in start_view("--no-browser").ask("state")["runs"]] == ["own"]
+    for damaged in ["{", "[]", '{"choices": "", "runs": [7]}', "[" * 100000]:
+        (products / ".runs.json").write_text(damaged)
+        assert start_view("--no-browser").ask("state")["runs"] == []
 
 
 @pytest.mark.parametrize("mpi", ["Open MPI", "MPICH"])
@@ -158,7 +173,8 @@ def test_malformed_requests_leave_the_server_up(view):
     route = f"/{view.token}/api/workbench"
     for body in ["", "{", "[]", '{"path": 7}', '{"path": "a\\u0000b"}', "[" * 100000]:
         assert view.request(f"{route}/files", body).status == 400
-    assert "no step" in view.refusal("step", id=5)
+    assert "no longer in the list" in view.refusal("remove", id=5)
+    assert "malformed" in view.refusal("start", steps=[{"slot": "run"}])
     assert view.request(f"{route}/setup").status == 405
     assert view.request(f"/{view.token}/api/query/nothing").status == 400
     assert view.ask("setup")["folder"] == str(view.folder)

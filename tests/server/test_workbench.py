@@ -2,10 +2,14 @@
 
 import os
 import re
+import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
+
+STUCK = Path(__file__).parent / "programs" / "stuck.c"
 
 SOURCES = {
     "sum.cpp": """#include <mpi.h>
@@ -32,6 +36,8 @@ end program
     "typo.c": "int main(void) {\n  return nothing;\n}\n",
     "header.c": "#include <absent.h>\n",
     "half.c": "int other_half(void);\nint main(void) { return other_half(); }\n",
+    "misspelt.c": "#include <mpi.h>\nint main(void) {\n  return MPI_Finalise();\n}\n",
+    "misspelt.f90": "program main\n  use mpi\n  call MPI_Finalise(i)\nend program\n",
     "serial.c": "int main(int count, char** words) { return count - 1; }\n",
 }
 
@@ -58,7 +64,7 @@ def test_other_languages(view, files):
     compiled = view.compile(*files, flags="-DOMPI_SKIP_MPICXX")
     ran = view.run(compiled["product"])
     assert ran["state"] == "done" and ran["output"].count("sum 2") == 2
-    assert view.ask("show", path=ran["product"])["ranks"] == 2
+    assert view.listed(ran["product"])["ranks"] == 2
     assert list(view.folder.glob("*.mod")) == []
 
 
@@ -75,10 +81,7 @@ def test_a_binary_is_started_by_its_own_library(view):
 def test_the_shown_commands_do_the_same(view, foresim):
     compiled = view.compile("ring.c")
     ran = view.run(compiled["product"], '"it\'s $HOME"')
-    settings = ["network.bandwidth=10 Mbit/s"]
-    simulated = view.follow(
-        view.ask("simulate", trace=ran["product"], base="ideal", settings=settings, name="a")
-    )
+    simulated = view.simulate(ran["product"], settings=["network.bandwidth=10 Mbit/s"])
     environment = {**os.environ, "PATH": f"{foresim.program.parent}:{os.environ['PATH']}"}
 
     def redo(step):
@@ -105,6 +108,12 @@ def test_a_second_run_keeps_the_first(view):
 def test_failures_to_compile_are_explained(view):
     for files, options, explanation in [
         (["typo.c"], {}, "typo.c, line 2"),
+        (["misspelt.c"], {}, "line 3, calls MPI_Finalise, which does not exist. Did you mean MPI_Finalize?"),
+        (
+            ["misspelt.f90"],
+            {"flags": "-g"},
+            "misspelt.f90, line 3, calls mpi_finalise, which this MPI does not",
+        ),
         (["header.c"], {}, "cannot find absent.h"),
         (["half.c"], {}, "Nothing defines other_half"),
         (["ring.c"], {"libraries": ""}, "Add -lm"),
@@ -156,11 +165,80 @@ def test_long_output_keeps_its_beginning_and_its_end(view):
 @pytest.mark.parametrize("mpi", ["Open MPI", "MPICH"])
 def test_cancel_ends_every_rank_and_keeps_the_recording(view, mpi):
     step, ranks = start_hanging(view, mpi)
-    assert "another step" in view.refusal("compile", sources=["ring.c"], flags="", libraries="", mpi="")
-    view.ask("cancel", **step)
+    assert "another step" in view.refusal("start", steps=[])
+    view.ask("cancel")
     report = view.follow(step)
     assert report["state"] == "cancelled" and not any(map(alive, ranks))
-    assert view.ask("show", path=report["product"])["ranks"] == 2
+    assert view.listed(report["product"])["ranks"] == 2
+
+
+@pytest.mark.parametrize("mpi", ["Open MPI", "MPICH"])
+def test_a_hanging_job_tells_who_waits_for_whom(view, mpi):
+    shutil.copy(STUCK, view.folder)
+    step = view.start_run(view.compile("stuck.c", flags="-g", mpi=mpi)["product"], "ring")
+    stall = view.follow(step, until=lambda report: report.get("stall", {}).get("deadlock"))["stall"]
+    line = STUCK.read_text().split("// ring")[0].count("\n") + 1
+    for rank, place in enumerate(stall["places"]):
+        assert re.fullmatch(
+            rf"rank {rank}: in MPI_Recv .*stuck.c:{line}\), waiting for rank {1 - rank} to send", place
+        )
+    assert len(stall["places"]) == 2
+    view.ask("cancel")
+    assert "in a deadlock" in view.follow(step)["earlyEnd"]
+
+
+def test_the_simulation_of_an_aborted_run_is_not_done(view):
+    aborted = view.run(view.compile("ring.c")["product"], "abort")
+    simulated = view.simulate(aborted["product"])
+    assert simulated["state"] == "endedEarly" and "rank 1: in MPI_Abort" in simulated["earlyEnd"]
+    assert not view.listed(simulated["product"])["complete"]
+
+
+def test_steps_follow_each_other_with_no_page_open(view):
+    steps = [
+        {"slot": "compile", "sources": ["ring.c"], "flags": "", "libraries": "-lm", "mpi": ""},
+        {"slot": "run", "program": "", "processes": 2, "arguments": "", "mpi": ""},
+        {"slot": "0", "trace": "", "base": "absent.toml", "settings": [], "name": "a"},
+        {"slot": "1", "trace": "", "base": "ideal", "settings": [], "name": "b"},
+    ]
+    view.ask("start", steps=[{**step, "request": ""} for step in steps])
+    deadline = time.monotonic() + 120
+    while not (view.folder / "foresim-workbench" / "ring-np2-on-b.fsim").exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert [view.follow(slot)["state"] for slot in ["0", "1"]] == ["refused", "done"]
+    os.utime(view.folder / "ring.c", (0, 0))
+    assert [view.follow(slot)["changed"] for slot in ["compile", "run", "1"]] == [["ring.c"]] * 3
+
+
+def test_the_list_of_runs_outlasts_the_server(view, start_view, foresim):
+    def listed(server):
+        return [(run["label"], run["shown"]) for run in server.ask("state")["runs"]]
+
+    foresim.run("generate", "halo2d", "--ranks", 4, "-o", view.folder / "halo.fsim")
+    view.ask("open", path="halo.fsim")
+    assert not (view.folder / "foresim-workbench").exists()
+    for name in "abc":
+        view.simulate("halo.fsim", "ethernet-1g", ["nodes.cores=2"], name)
+    _, a, b, c = view.ask("state")["runs"]
+    view.ask("show", id=a["id"], shown=False)
+    view.ask("remove", id=b["id"])
+    view.ask("choose", choices="kept", forget=[])
+    second = start_view("--no-browser")
+    assert listed(second) == [("halo", True), ("halo-on-a", False), ("halo-on-c", True)]
+    assert second.ask("state")["choices"] == "kept" and (view.folder / b["path"]).exists()
+    assert second.listed(c["path"])["platform"] == "ethernet-1g with nodes.cores=2"
+
+    # Neither of two servers drops what the other has made.
+    second.simulate("halo.fsim", name="d")
+    view.simulate("halo.fsim", name="e")
+    (view.folder / a["path"]).unlink()
+    assert sorted(listed(start_view("--no-browser", c["path"]))) == [
+        ("halo", False),
+        ("halo-on-c", True),
+        ("halo-on-d", False),
+        ("halo-on-e", False),
+    ]
 
 
 def test_ctrl_c_ends_a_running_job(view):
@@ -176,6 +254,7 @@ def test_ctrl_c_ends_a_running_job(view):
             ["nodes.groups.0.count=1", "nodes.groups.0.speed=0.1", "mpi.algorithms.allreduce=ring"],
         ),
         ("large-fat-tree", ["network.topology=torus", "network.dims=4x4", "nodes.count=16", "seed=7"]),
+        ("large-fat-tree", ["network.taper=unset", "network.dims=unset", "nodes.count=unset"]),
         ("ethernet-1g", ["placement.map=map.txt", "nodes.count=4", "nodes.cores=4"]),
     ],
 )
@@ -183,7 +262,7 @@ def test_a_saved_platform_predicts_as_the_form_does(view, foresim, base, setting
     (view.folder / "map.txt").write_text("0\n1\n2\n3\n" * 4)
     foresim.run("generate", "halo2d", "--ranks", 16, "-o", view.folder / "halo.fsim")
     form = {"base": base, "settings": settings, "name": "lab"}
-    simulated = view.follow(view.ask("simulate", trace="halo.fsim", **form))
+    simulated = view.simulate("halo.fsim", **form)
     saved = view.ask("save", **form)["path"]
     predicted = foresim.json("simulate", "work/halo.fsim", "--platform", f"work/{saved}")
-    assert view.ask("show", path=simulated["product"])["runtime"] == round(predicted["runtime_s"] * 1e12)
+    assert view.listed(simulated["product"])["runtime"] == round(predicted["runtime_s"] * 1e12)

@@ -248,7 +248,7 @@ TEST(NetworkPictureTest, MergedLinksShowTheirBusiestMemberAndAllBytes) {
 TEST(NetworkPictureTest, ALargeClustersIdleNodesAreLeftOut) {
   const NetworkPicture picture = lay_out_network(star_of(1000, 4));
   EXPECT_EQ(picture.vertices.size(), 5);
-  EXPECT_EQ(picture.idle_nodes, 996);
+  EXPECT_TRUE(picture.leaves_out);
 }
 
 TEST(NetworkPictureTest, AMeshIsAGridAndARingIsNot) {

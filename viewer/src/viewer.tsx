@@ -9,6 +9,8 @@ import { isReport, openEmbeddedSource } from "./embedded/source";
 import { FindingsPage, findingsOnTheirOwn } from "./findings/findings_page";
 import { App } from "./page/app";
 import { openServedSource } from "./served/source";
+import { ask } from "./workbench/api";
+import { Session } from "./workbench/session";
 import { Workbench } from "./workbench/workbench";
 
 function show(page: ComponentChild): void {
@@ -18,10 +20,24 @@ function show(page: ComponentChild): void {
 }
 
 /** A served page's runs come and go with the workbench. */
-function ServedApp({ first }: { first: DataSource }) {
+function ServedApp({ first, session }: { first: DataSource; session: Session }) {
   const [source, setSource] = useState(first);
+  const [wasGivenRuns] = useState(session.state.runs.some(({ given }) => given));
   const reopen = async () => setSource(await openServedSource());
-  return <App source={source} workbench={(look) => <Workbench onRunsChanged={reopen} onLook={look} />} />;
+  return (
+    <App
+      source={source}
+      opensWith={wasGivenRuns ? "Timeline" : "Workbench"}
+      workbench={(look) => <Workbench session={session} onRunsChanged={reopen} onLook={look} />}
+    />
+  );
+}
+
+async function showServed(): Promise<void> {
+  // The state first: a run that comes in between then shows as a change.
+  const [setup, state] = await Promise.all([ask("setup", {}), ask("state", {})]);
+  const first = await openServedSource();
+  show(<ServedApp first={first} session={new Session(setup, state)} />);
 }
 
 function showFailure(text: (cause: string) => string) {
@@ -40,8 +56,5 @@ if (findings) {
     ),
   );
 } else {
-  openServedSource().then(
-    (source) => show(<ServedApp first={source} />),
-    showFailure((cause) => `The runs cannot be shown: ${cause}.`),
-  );
+  showServed().catch(showFailure((cause) => `The runs cannot be shown: ${cause}.`));
 }

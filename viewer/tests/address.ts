@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { closeBrowserAfterwards, withReport, writeReport } from "./report_page";
+import { closeBrowserAfterwards, withBoth, withReport, writeReport } from "./report_page";
 import { imageFilter, pipeline } from "./runs";
 
 describe("the address", () => {
@@ -25,6 +25,27 @@ describe("the address", () => {
       await page.reload();
       await report.drawn();
       assert.deepEqual(await look(), before);
+    }));
+
+  it("lets Back undo a turn of the tabs and a zoom, and a reload keep the theme", () =>
+    withBoth([pipeline()], async (report) => {
+      const { page } = report;
+      const axis = () => report.timeline(0).section.locator(".axis").innerText();
+      const whole = await axis();
+      await report.press("w");
+      await page.waitForURL(/time=/);
+      const zoomed = await axis();
+      await page.getByRole("tab", { name: "Analysis" }).click();
+      await page.locator(".findings").waitFor();
+      for (const expected of [zoomed, whole]) {
+        await page.goBack();
+        await report.drawn();
+        assert.equal(await axis(), expected);
+      }
+      await report.click("Dark");
+      await page.reload();
+      await page.getByRole("button", { name: "Light" }).waitFor();
+      assert.equal(await page.locator("html.dark").count(), 1);
     }));
 
   it("falls back on the whole run for what makes no sense", () =>

@@ -2,14 +2,19 @@
 // need; FORESIM_BUILD names another build folder, and CHROMIUM another browser.
 import "./address";
 import "./analysis";
+import "./charts";
 import "./colours";
 import "./diagnostics";
 import "./drawing";
+import "./early_end";
 import "./export";
 import "./findings";
+import "./firefox";
 import "./large";
 import "./names";
+import "./narrow";
 import "./navigation";
+import "./notebook";
 import "./selection";
 import "./served";
 import "./stepping";

@@ -12,7 +12,7 @@ function oddTrace(): string {
 }
 
 async function shown({ page }: ReportPage): Promise<string[]> {
-  const list = page.getByLabel("Warnings");
+  const list = page.getByRole("list", { name: "Warnings" });
   await list.waitFor();
   return (await list.locator("li").allInnerTexts()).map((text) => text.replace(/\s+/g, " "));
 }

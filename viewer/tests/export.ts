@@ -1,41 +1,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { describe, it } from "node:test";
-import { closeBrowserAfterwards, withReport, writeReport, type ReportPage } from "./report_page";
+import { assertNear, closeBrowserAfterwards, withBoth, withReport, writeReport } from "./report_page";
 import { pipeline, run } from "./runs";
-
-async function save(report: ReportPage, format: "PNG" | "SVG"): Promise<Buffer> {
-  const [download] = await Promise.all([
-    report.page.waitForEvent("download"),
-    report.click(`Save ${format}`),
-  ]);
-  return readFileSync(await download.path());
-}
-
-/** Which share of an image has each of these colours. */
-function sharesIn(
-  { page }: ReportPage,
-  type: string,
-  content: Buffer,
-  colours: number[][],
-): Promise<number[]> {
-  const address = `data:${type};base64,${content.toString("base64")}`;
-  return page.evaluate(
-    async ([source, wanted]) => {
-      const image = new Image();
-      image.src = source;
-      await image.decode();
-      const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
-      context?.drawImage(image, 0, 0);
-      const pixels = new Uint32Array(
-        context?.getImageData(0, 0, image.width, image.height).data.buffer ?? [],
-      );
-      const packed = new Uint32Array(Uint8Array.from(wanted.flat()).buffer);
-      return [...packed].map((colour) => pixels.filter((pixel) => pixel === colour).length / pixels.length);
-    },
-    [address, colours] as const,
-  );
-}
 
 describe("export", () => {
   closeBrowserAfterwards();
@@ -47,17 +14,30 @@ describe("export", () => {
       const { Computing, Waiting } = await report.legend();
       await report.filterRanks("1-2");
       await report.click("Waiting");
-      const svg = await save(report, "SVG");
+      const saved = await report.save("SVG");
+      const svg = readFileSync(saved);
       assert.match(svg.toString(), />a&lt;b&gt; &amp; &lt;script&gt;<.*>rank 1<.*>rank 2<.*MPI_Recv/s);
       assert.doesNotMatch(svg.toString(), />rank 0</);
       for (const [type, content] of [
-        ["image/svg+xml", svg],
-        ["image/png", await save(report, "PNG")],
+        ["SVG", saved],
+        ["PNG", await report.save("PNG")],
       ] as const) {
-        const [computing, waiting] = await sharesIn(report, type, content, [Computing, Waiting]);
+        const [computing, waiting] = await report.sharesIn(type, content, [Computing, Waiting]);
         assert.ok(computing > 0.05, `${computing} of the ${type} shows computing`);
         assert.equal(waiting, 0);
       }
     });
   });
+
+  it("has the marks that the screen has", () =>
+    withBoth([pipeline()], async (report) => {
+      await report.goTo("time=0.25,0.75&rank=1&path=1&step=0,2e10");
+      const svg = readFileSync(await report.save("SVG"), "utf8");
+      for (const words of ["overview", "From rank 1", "Critical path", "drawn up to 20.000 ms"])
+        assert.ok(svg.includes(`>${words}<`), words);
+      assert.match(svg, /fill="(#fff|#ffffff)">rank 1</);
+      const { x } = await report.timeline(0).box();
+      const onScreen = ((await report.timeline(0).picture.locator(".future").boundingBox())?.x ?? 0) - x;
+      assertNear(Number(/class="playhead" x="([\d.]+)"/.exec(svg)?.[1]), onScreen, 1);
+    }));
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { assertNear, closeBrowserAfterwards, withReport, writeReport } from "./report_page";
+import { assertNear, closeBrowserAfterwards, withBoth, withReport, writeReport } from "./report_page";
 import { foresim, once, totalsOf } from "./runs";
 
 const halo = once(() => {
@@ -24,6 +24,21 @@ describe("large runs", () => {
       await report.press("e", "ArrowUp");
       await timeline.picture.hover({ position: { x: 500, y: 5 } });
       assert.match(await report.page.getByRole("tooltip").innerText(), /rank 4089/);
+    }));
+
+  it("go on zooming in on ranks while the picture shrinks from under the mouse", () =>
+    withBoth([halo()], async (report) => {
+      const { mouse, keyboard } = report.page;
+      const { x, y, height } = await report.timeline(0).box();
+      await mouse.move(x + 300, y + 0.9 * height);
+      await keyboard.down("Alt");
+      for (let notch = 0; notch < 14; notch++) {
+        await mouse.wheel(0, -100);
+        await report.drawn();
+      }
+      const names = await report.timeline(0).section.locator(".ranks button").allInnerTexts();
+      assert.ok(names.length <= 4, `${names.length} ranks are named`);
+      assertNear(Number(names[0]), 0.9 * 4096, 16);
     }));
 
   it("keep a true overview when the calls do not fit, and say what is left out", async () => {

@@ -1,5 +1,6 @@
 // A report open in Chromium, read as a person would: by its text and by the pixels of its canvases.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium, type Browser, type Locator, type Page } from "playwright-core";
@@ -128,9 +129,45 @@ export class ReportPage {
     await this.page.locator(".summary:not(.stale) .cards").waitFor();
   }
 
+  /** As a link would. */
+  async goTo(hash: string): Promise<void> {
+    await this.page.evaluate((text) => (location.hash = text), hash);
+    await this.drawn();
+  }
+
+  tasks(): Promise<string[]> {
+    return this.page.getByLabel("Tasks").locator("li > span:first-of-type").allInnerTexts();
+  }
+
   async filterRanks(ranks: string): Promise<void> {
     await this.page.locator(".rank-filter").fill(ranks);
     await this.press("Enter");
+  }
+
+  /** Gives the file. */
+  async save(format: "PNG" | "SVG"): Promise<string> {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), this.click(`Save ${format}`)]);
+    return download.path();
+  }
+
+  /** Which share of an image has each of these colours. */
+  sharesIn(format: "PNG" | "SVG", file: string, colours: number[][]): Promise<number[]> {
+    const address = `data:image/${format === "SVG" ? "svg+xml" : "png"};base64,${readFileSync(file, "base64")}`;
+    return this.page.evaluate(
+      async ([source, wanted]) => {
+        const image = new Image();
+        image.src = source;
+        await image.decode();
+        const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
+        context?.drawImage(image, 0, 0);
+        const pixels = new Uint32Array(
+          context?.getImageData(0, 0, image.width, image.height).data.buffer ?? [],
+        );
+        const packed = new Uint32Array(Uint8Array.from(wanted.flat()).buffer);
+        return [...packed].map((colour) => pixels.filter((pixel) => pixel === colour).length / pixels.length);
+      },
+      [address, colours] as const,
+    );
   }
 
   async legend(): Promise<Record<string, number[]>> {
@@ -190,6 +227,12 @@ export async function withServed(
 ): Promise<void> {
   const server = await serve(...traces);
   await withPage(server.address, body, "light").finally(server.stop);
+}
+
+/** Once in a report, and once on a served page. */
+export async function withBoth(traces: string[], body: (report: ReportPage) => Promise<void>): Promise<void> {
+  await withReport(writeReport(...traces), body);
+  await withServed(traces, body);
 }
 
 async function withPage(

@@ -1,12 +1,12 @@
 // The built program, and the traces that the tests share. Each is made when first asked for.
 import { execFileSync, spawn } from "node:child_process";
 import { once as event } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
-const build = resolve("..", process.env.FORESIM_BUILD ?? "build");
+export const build = resolve("..", process.env.FORESIM_BUILD ?? "build");
 export const examples = join(build, "examples", "image-filter");
 export const folder = mkdtempSync(join(tmpdir(), "foresim-viewer-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
@@ -26,6 +26,7 @@ export function run(program: string, ...words: string[]): string {
     encoding: "utf8",
     stdio: "pipe",
     timeout: 180_000,
+    maxBuffer: 1 << 26,
   });
 }
 
@@ -64,6 +65,16 @@ export function simulated(trace: string, platform: string): string {
   const output = `${trace.replace(".fsim", "")}-on-${platform}.fsim`;
   foresim("simulate", trace, "--platform", platform, "-o", output);
   return output;
+}
+
+/** A trace in JSON Lines. */
+export function written(name: string, trace: object, calls: object[]): string {
+  writeFileSync(
+    join(folder, `${name}.jsonl`),
+    [{ trace }, ...calls].map((line) => `${JSON.stringify(line)}\n`).join(""),
+  );
+  foresim("convert", `${name}.jsonl`, `${name}.fsim`);
+  return `${name}.fsim`;
 }
 
 export const imageFilter = once(() => {
@@ -115,7 +126,7 @@ export interface ListedCall {
   start_s: number;
   duration_s: number;
   waited_s: number;
-  operations: { bytes: number }[];
+  operations: { action: string; peer?: number; bytes: number }[];
 }
 
 /** As the command line lists them, which owes nothing to the page's own reading of the trace. */

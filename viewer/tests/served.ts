@@ -81,11 +81,12 @@ describe("a served page", () => {
       await report.timeline(0).picture.hover({ position: { x: 500, y: 4 } });
       assert.match(await page.getByRole("tooltip").innerText(), /MPI_\w+ rank 0/);
       const sizes = await page.evaluate(() =>
-        performance
-          .getEntriesByType("resource")
-          .flatMap((entry) =>
-            entry.name.includes("api/query/") ? (entry as PerformanceResourceTiming).decodedBodySize : [],
-          ),
+        performance.getEntriesByType("resource").flatMap((entry) =>
+          // The links' history has a bound of its own, and is sent once.
+          /api\/query\/(?!link-history)/.test(entry.name)
+            ? (entry as PerformanceResourceTiming).decodedBodySize
+            : [],
+        ),
       );
       assert.ok(
         sizes.length > 16 && Math.max(...sizes) < totals.calls / 3,

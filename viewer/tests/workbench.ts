@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { describe, it } from "node:test";
 import type { Locator, Page } from "playwright-core";
 import { formatTime } from "../src/format";
-import { closeBrowserAfterwards } from "./report_page";
-import { examples, foresim, run, totalsOf } from "./runs";
-import { withWorkbench } from "./workbench_page";
+import { assertNear, closeBrowserAfterwards } from "./report_page";
+import { examples, foresim, pipeline, run, totalsOf, written } from "./runs";
+import { withViewIn, withWorkbench } from "./workbench_page";
 
 const ring = "../tests/server/programs/ring.c";
 
@@ -43,7 +43,7 @@ describe("the workbench", () => {
       await page.getByLabel("Processes").fill("3");
       // Typed, since the timeline's shortcuts are letters too.
       await page.getByLabel("Arguments").pressSequentially("'noisy image.ppm' swept.ppm 3");
-      await press(page, "Run");
+      await press(page, "Compile and run");
       await reach(stage(page, "Run"), "Done");
       assert.equal(readFileSync(join(folder, "swept.ppm"), "latin1").slice(0, 2), "P6");
 
@@ -68,6 +68,9 @@ describe("the workbench", () => {
         "filter-np3-on-ethernet-1g-bandwidth-50Mbit-s",
         "filter-np3-on-infiniband-hdr",
       ]);
+      await page.getByRole("tab", { name: "Analysis" }).click();
+      await page.getByLabel("Run", { exact: true }).first().selectOption("1");
+      await page.getByText("On ethernet-1g with network.bandwidth=50Mbit/s,").first().waitFor();
     });
   });
 
@@ -92,39 +95,90 @@ describe("the workbench", () => {
         `The first error is in ${name}, line 2: #error <b>bold</b>`,
       );
       assert.equal(await page.locator(".workbench :is(img, b)").count(), 0);
-      assert.ok(await page.getByRole("button", { name: "Run", exact: true }).isDisabled());
+      assert.equal(await stage(page, "Run").getByRole("status").count(), 0);
 
       cpSync(ring, join(folder, name));
       await press(page, "Do all steps");
       await stage(page, "Look").getByRole("checkbox", { name: "infiniband-hdr" }).waitFor();
       assert.match(await stage(page, "Run").getByRole("log").innerText(), /ring of 4/);
+
+      writeFileSync(join(folder, name), readFileSync(ring, "utf8").replace("ring of", "circle of"));
+      await stage(page, "Run").getByText("has changed since").waitFor();
+      await press(page, "Compile and run");
+      await stage(page, "Run").getByRole("log").filter({ hasText: "circle of 4" }).waitFor();
     });
   });
 
-  it("shows a stuck run's output through a broken tunnel and a reload, and cancels it", async () => {
-    const fill = (folder: string) =>
-      void run("mpicc", join(process.cwd(), ring), "-o", join(folder, "ring"), "-lm");
-    await withWorkbench(fill, async ({ page, tunnel }) => {
-      const output = stage(page, "Run")
-        .getByRole("log")
-        .filter({ hasText: /hangs[^]*hangs/ });
-      await page.getByRole("checkbox", { name: "ring" }).check();
+  it("shows who waits for whom through a broken tunnel and in a new tab, which cancels the run", async () => {
+    const fill = (folder: string) => cpSync("../tests/server/programs/stuck.c", join(folder, "stuck.c"));
+    await withWorkbench(fill, async ({ page, tunnel, openTab }) => {
+      await page.getByRole("checkbox", { name: "stuck.c" }).check();
       await page.getByLabel("Processes").fill("2");
-      await page.getByLabel("Arguments").fill("hang");
+      await page.getByLabel("Arguments").fill("ring");
       await press(page, "Do all steps");
-      await output.waitFor();
+      await reach(stage(page, "Run"), "Deadlocked");
 
-      tunnel.cut();
+      await tunnel.cut();
       await page.getByText("The server does not answer").waitFor();
-      tunnel.up = true;
+      await tunnel.open();
       await page.getByText("The server does not answer").waitFor({ state: "detached" });
-      await page.reload();
-      await output.waitFor();
+      await page.close();
 
-      await press(page, "Cancel");
-      await reach(stage(page, "Run"), "Cancelled");
-      await stage(page, "Look").getByRole("checkbox", { name: "ring-np2" }).waitFor();
-      assert.equal(await stage(page, "Simulate").getByRole("status").count(), 0);
+      const tab = await openTab();
+      assert.match(await stage(tab, "Run").getByRole("log").innerText(), /rank 1 is there/);
+      assert.equal(await tab.getByLabel("Arguments").inputValue(), "ring");
+      const places = await tab.getByLabel("Where the ranks are").getByRole("listitem").allInnerTexts();
+      assert.match(
+        places.join(),
+        /^rank 0: in MPI_Recv.*stuck.c:\d+.*for rank 1 to send,rank 1: .*for rank 0 to send$/,
+      );
+      await press(tab, "Cancel");
+      await reach(stage(tab, "Run"), "Cancelled");
+      assert.match(
+        await stage(tab, "Look").locator("tbody tr").innerText(),
+        /stuck ring, 2 ranks\s+Ended early/,
+      );
+      assert.equal(await stage(tab, "Simulate").getByRole("status").count(), 0);
+    });
+  });
+
+  it("keeps its runs across a restart, and does not call a part of a run done", async () => {
+    const fill = (folder: string) => {
+      const calls = [{ rank: 0, work: "9s", function: "MPI_Abort", operations: [] }];
+      cpSync(
+        join(folder, "..", written("aborted", { ranks: 1, complete: false }, calls)),
+        join(folder, "aborted.fsim"),
+      );
+      cpSync(join(folder, "..", pipeline()), join(folder, "whole.fsim"));
+    };
+    const rows = (page: Page) => stage(page, "Look").locator("tbody label").allInnerTexts();
+    const home = await withWorkbench(fill, async ({ page }) => {
+      await page.getByRole("checkbox", { name: "aborted.fsim" }).check();
+      await press(page, "Simulate");
+      await reach(page.locator(".platform").last(), "Ended early");
+      await press(page, "Remove aborted-on-ethernet-1g");
+      await page
+        .getByRole("checkbox", { name: "aborted-on-ethernet-1g", exact: true })
+        .waitFor({ state: "detached" });
+    });
+    await withViewIn(home, [], async ({ page }) => {
+      await stage(page, "Look").waitFor();
+      assert.deepEqual(await rows(page), ["aborted", "aborted-on-infiniband-hdr"]);
+    });
+    await withViewIn(home, ["whole.fsim"], async ({ page }) => {
+      await page.locator(".timeline").waitFor();
+      await page.getByRole("tab", { name: "Workbench" }).click();
+      assert.deepEqual(await rows(page), ["whole", "aborted", "aborted-on-infiniband-hdr"]);
+      await page.getByRole("checkbox", { name: "aborted", exact: true }).click();
+      await page.getByRole("checkbox", { name: "aborted", exact: true, checked: true }).waitFor();
+      const shares = await page
+        .locator(".results .bar span")
+        .evaluateAll((parts) => parts.map((part) => parseFloat(part.style.width)));
+      assertNear(
+        shares.reduce((a, b) => a + b),
+        100,
+        0.01,
+      );
     });
   });
 
@@ -144,6 +198,12 @@ describe("the workbench", () => {
       await lab.getByRole("alert").filter({ hasText: "5 has no unit" }).waitFor();
       await lab.getByLabel("Latency").fill("5us");
       assert.equal(await lab.getByLabel("Bandwidth").inputValue(), "1GB/s");
+      await lab.getByText("16 ranks on").waitFor();
+      writeFileSync(join(folder, "lab.toml"), '[network]\nbandwidth = "2GB/s"\n[nodes]\ncount = 3\n');
+      await lab.getByRole("alert").waitFor();
+      assert.equal(await lab.getByLabel("Bandwidth").inputValue(), "2GB/s");
+      await lab.getByLabel("Nodes", { exact: true }).fill("");
+      await lab.getByText("16 ranks on 16 nodes").waitFor();
       await lab.getByLabel("Topology").selectOption("torus");
       await lab.getByLabel("Shape").fill("2x8");
       await lab.getByText("torus of 2x8").waitFor();

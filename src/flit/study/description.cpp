@@ -93,6 +93,14 @@ Series queueing_series(const Result& result, double highest) {
   return series;
 }
 
+std::vector<findings::Mark> saturation_marks(const Results& results) {
+  std::vector<findings::Mark> marks;
+  for (const Result& result : results) {
+    if (result.saturation) marks.push_back({"saturation", result.saturation->load, result.name});
+  }
+  return marks;
+}
+
 std::vector<LineChart> latency_charts(const Results& results) {
   LineChart mean{"Mean latency up to saturation, with its 95% interval. Dashed: the queueing estimate.",
                  {offered_label},
@@ -112,8 +120,7 @@ std::vector<LineChart> latency_charts(const Results& results) {
     }
   }
   for (const Result& result : results) mean.series.push_back(queueing_series(result, highest));
-  if (results.size() == 1 && results[0].saturation)
-    mean.x_marks = {{"saturation", results[0].saturation->load}};
+  mean.x_marks = tail.x_marks = saturation_marks(results);
   // The last points are many times the first, and would flatten the rest.
   mean.y.logarithmic = tail.y.logarithmic = true;
   return {mean, tail};
@@ -133,6 +140,7 @@ LineChart throughput_chart(const Results& results) {
     const double limit = std::min(result.subject->theory.channel_limit, last);
     chart.series.push_back({result.name, Stroke::dashed, {{0, 0}, {limit, limit}, {last, limit}}});
   }
+  chart.x_marks = saturation_marks(results);
   return chart;
 }
 
@@ -200,10 +208,11 @@ Section burst_section(const Results& results) {
     flow.series.push_back(series_of(&Burst::Moment::accepted, Stroke::line));
     flow.series.push_back(series_of(&Burst::Moment::offered, Stroke::dashed));
     latency.series.push_back(series_of(&Burst::Moment::latency, Stroke::line));
-  }
-  if (const Burst& burst = *results[0].burst; results.size() == 1 && burst.recovery) {
-    backlog.x_marks = {{"burst ends", static_cast<double>(burst.cycles)},
-                       {"recovered", static_cast<double>(burst.cycles + *burst.recovery)}};
+    if (&result == results.data())
+      backlog.x_marks.push_back({"burst ends", static_cast<double>(burst.cycles)});
+    if (burst.recovery)
+      backlog.x_marks.push_back(
+          {"recovered", static_cast<double>(burst.cycles + *burst.recovery), result.name});
   }
   section.blocks.insert(section.blocks.end(), {table, backlog, flow, latency});
   return section;

@@ -3,6 +3,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
 #include <optional>
 #include <regex>
@@ -38,6 +39,9 @@ const std::vector<Symptom> compile_symptoms{
     {R"(/lib([-+\w]+)\.so[.\d]*: error adding symbols: DSO missing)",
      "The program uses a library that it is not linked to. Add -l$1 to the libraries."},
     {R"(undefined reference to [`']((?:omp|GOMP)_\w+)')", "$1 belongs to OpenMP. Add -fopenmp to the flags."},
+    {R"(([^\s:/]+):(\d+): undefined reference to [`']((?:MPI|mpi)_\w*[^_'])_*')",
+     "$1, line $2, calls $3, which this MPI does not have. Check its spelling."},
+    {R"(undefined reference to [`']((?:MPI|mpi)_\w*[^_'])_*')", "This MPI has no $1. Check its spelling."},
     {R"(undefined reference to [`']([^']+)')",
      "Nothing defines $1. Choose the source file that does, or add its library, as in -lfftw3."},
 };
@@ -72,10 +76,28 @@ const std::vector<Symptom> run_symptoms{
 // Of Foresim's own commands, whose messages give the cause and the mend.
 const std::vector<Symptom> foresim_symptoms{{R"(^foresim: (?!note: |warning: |error: )(.*))", "$1"}};
 
-std::optional<std::string> first_symptom(const std::vector<Symptom>& symptoms, const std::string& output) {
+std::vector<std::string> short_lines(const std::string& output) {
   std::vector<std::string> lines = absl::StrSplit(output, '\n');
   // std::regex recurses for each letter.
   for (std::string& line : lines) line.resize(std::min<std::size_t>(line.size(), 500));
+  return lines;
+}
+
+// C lets a misspelt call pass with a warning, which knows more than the linker's error that follows.
+std::optional<std::string> misspelt_call(const std::string& output) {
+  const std::regex undeclared(
+      R"(^(\S[^:]*):(\d+):\d+: warning: implicit declaration of function [^\w]+(\w+)[^\w;]+; did you mean [^\w]+(\w+))");
+  for (const std::string& line : short_lines(output)) {
+    std::smatch match;
+    if (std::regex_search(line, match, undeclared) &&
+        output.find(fmt::format("undefined reference to `{}'", match.str(3))) != std::string::npos)
+      return match.format("$1, line $2, calls $3, which does not exist. Did you mean $4?");
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> first_symptom(const std::vector<Symptom>& symptoms, const std::string& output) {
+  const std::vector<std::string> lines = short_lines(output);
   for (const Symptom& symptom : symptoms) {
     const std::regex pattern(symptom.pattern);
     for (const std::string& line : lines) {
@@ -89,17 +111,9 @@ std::optional<std::string> first_symptom(const std::vector<Symptom>& symptoms, c
 // On a busy machine, Open MPI's own notice of it is sometimes lost.
 bool ends_in_abort(const std::string& path) {
   if (!std::filesystem::exists(path)) return false;
-  trace::Reader reader(path);
-  const trace::Definitions& definitions = reader.definitions();
-  for (trace::Rank rank = 0; rank < definitions.ranks; ++rank) {
-    const std::size_t stretches = reader.stretches(rank).size();
-    if (stretches == 0) continue;
-    trace::Call call;
-    for (const auto cursor = reader.open_at(rank, stretches - 1); cursor->next(call);) {
-      if (definitions.functions.at(call.function).name == "MPI_Abort") return true;
-    }
-  }
-  return false;
+  return std::ranges::any_of(
+      trace::Reader(path).summary().early_end.ranks,
+      [](const trace::LastPlace& place) { return place.where.starts_with("MPI_Abort"); });
 }
 
 }  // namespace
@@ -107,6 +121,7 @@ bool ends_in_abort(const std::string& path) {
 std::string explain_failure(const Plan& plan, int status, const std::string& output) {
   const StepKind kind = plan.kind;
   if (kind == StepKind::compile) {
+    if (const auto misspelt = misspelt_call(output)) return *misspelt;
     return first_symptom(compile_symptoms, output)
         .value_or(fmt::format("The compiler ended with status {}. Its output says why.", status));
   }

@@ -59,6 +59,7 @@ Plan plan_compile(const Folder& folder, const CompileChoices& choices) {
   Plan plan{StepKind::compile, {compiler_for(languages) + mpi_tools::mpi_named(choices.mpi).suffix}};
   extend(plan.command, split_words(choices.flags, "flags"));
   extend(plan.command, sources);
+  plan.inputs = sources;
   const std::vector<std::string> libraries = split_words(choices.libraries, "libraries");
   // Fortran's main program follows its modules.
   const bool fortran = languages.contains(FileKind::fortran);
@@ -83,7 +84,7 @@ Plan plan_run(const Folder& folder, const RunChoices& choices) {
   if (std::ranges::count(arguments, ":") > 0)
     throw InputError("mpirun would take the argument \":\" for the start of another program");
 
-  Plan plan{StepKind::run};
+  Plan plan{.kind = StepKind::run, .inputs = {program}};
   plan.product = folder.new_product(fmt::format("{}-np{}", stem_of(program), choices.processes), ".fsim");
   plan.command = {"foresim", "record", "-o", plan.product, "--"};
   extend(plan.command, mpi_tools::mpi_for_program(program, choices.mpi).launcher(choices.processes));
@@ -98,6 +99,7 @@ Plan plan_simulate(const Folder& folder, const std::string& trace, const Platfor
   platform.check(trace::Reader(plan.command.back()).definitions().ranks);
   plan.product = folder.new_product(fmt::format("{}-on-{}", stem_of(trace), as_file_stem(name)), ".fsim");
   extend(plan.command, platform.options());
+  if (file_kind(platform.base()) == FileKind::platform) plan.inputs = {platform.base()};
   extend(plan.command, {"-o", plan.product});
   return plan;
 }

@@ -17,6 +17,7 @@ struct Plan {
   StepKind kind = StepKind::compile;
   std::vector<std::string> command;  // "foresim" stands for this very program
   std::string product;
+  std::vector<std::string> inputs;  // the user's files that it reads
 };
 
 struct CompileChoices {

@@ -14,6 +14,8 @@ class PlatformForm {
   // `settings` are KEY=VALUE. Throws InputError for a file outside the folder.
   PlatformForm(const Folder& folder, const std::string& base, std::vector<std::string> settings);
 
+  const std::string& base() const { return base_; }
+
   // The base's own values, by keys such as "network.bandwidth".
   std::map<std::string, std::string> base_values() const;
 

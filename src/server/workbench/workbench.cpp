@@ -13,7 +13,7 @@
 #include "mpi_tools/installation.hpp"
 #include "platform/load.hpp"
 #include "platform/shape.hpp"
-#include "server/workbench/step.hpp"
+#include "server/workbench/step_queue.hpp"
 #include "server/workbench/words.hpp"
 
 namespace foresim::server {
@@ -23,20 +23,52 @@ using nlohmann::json;
 
 constexpr std::array file_kind_names{"folder",  "c",        "cpp",   "fortran",
                                      "program", "platform", "trace", "other"};
-constexpr std::array state_names{"running", "done", "failed", "cancelled"};
+constexpr std::array state_names{"running", "done", "endedEarly", "failed", "cancelled", "refused"};
 
 int whole_number(const json& value) { return static_cast<int>(std::clamp(value.get<double>(), 0.0, 1e9)); }
 
-json describe_step(const Step& step, std::uint64_t output_seen) {
+// `seen` has the size of the output that the page holds, by the step's number.
+json describe_step(const StepQueue::Taken& taken, const json& seen) {
+  const Step& step = *taken.step;
   const Step::Status status = step.status();
-  json described{{"command", as_command_line(step.plan().command)},
+  json described{{"id", taken.id},
+                 {"request", taken.request},
+                 {"command", as_command_line(step.plan().command)},
                  {"state", state_names.at(static_cast<std::size_t>(status.state))},
+                 {"cancelling", status.cancelling},
                  {"seconds", status.seconds},
                  {"explanation", status.explanation},
-                 {"outputBytes", step.transcript().size()}};
-  if (described["outputBytes"] != output_seen) described["output"] = step.transcript().text();
+                 {"earlyEnd", status.early_end},
+                 {"changed", step.changed_inputs()},
+                 {"outputBytes", step.output_size()}};
+  if (described["outputBytes"] != seen.value(std::to_string(taken.id), 0UL))
+    described["output"] = step.output();
   if (status.has_product) described["product"] = step.plan().product;
+  if (const std::optional<Stall>& stall = status.stall) {
+    described["stall"] = {
+        {"seconds", std::chrono::duration<double>(std::chrono::steady_clock::now() - stall->since).count()},
+        {"deadlock", stall->deadlock},
+        {"places", stall->places}};
+  }
   return described;
+}
+
+json describe_listed(const ListedRun& run) {
+  return {{"id", run.id},
+          {"path", run.path},
+          {"label", run.label},
+          {"given", run.given},
+          {"shown", run.shown},
+          {"ranks", run.ranks},
+          {"program", run.program},
+          {"platform", run.platform},
+          {"complete", run.complete},
+          {"runtime", run.runtime.count()},
+          {"computing", run.mean.compute.count()},
+          {"communicating", run.mean.communication.count()},
+          {"waiting", run.mean.all_waiting().count()},
+          {"io", run.mean.io.count()},
+          {"diagnostics", run.diagnostics}};
 }
 
 json describe_choices() {
@@ -60,26 +92,30 @@ json describe_choices() {
 
 class Workbench::Routes {
  public:
-  explicit Routes(ShownRuns& runs) : runs_(runs) {}
-  Routes(const Routes&) = delete;
-  Routes& operator=(const Routes&) = delete;
-  ~Routes() {
-    for (Step& step : steps_) step.cancel();
-  }
+  Routes(const Folder& folder, RunList& runs) : folder_(folder), runs_(runs), steps_(runs) {}
 
   std::optional<json> answer(std::string_view route, const json& asked) {
     if (route == "setup") return setup();
     if (route == "files") return files(asked.at("path"));
-    if (route == "show") return show_trace(asked.at("path"));
-    if (route == "hide") return hide_trace(asked.at("path"));
     if (route == "platform") return check_platform(asked);
     if (route == "save") return save_platform(asked);
-    const std::lock_guard lock(mutex_);
-    if (route == "compile" || route == "run" || route == "simulate") return start(plan(route, asked));
-    if (route == "cancel") step(asked).cancel();
-    if (route == "step" || route == "cancel")
-      return describe_step(step(asked), asked.value("outputBytes", 0UL));
-    return std::nullopt;
+    if (route == "open") {
+      runs_.open(asked.at("path"));
+    } else if (route == "show") {
+      runs_.set_shown(asked.at("id"), asked.at("shown"));
+    } else if (route == "remove") {
+      runs_.remove(asked.at("id"));
+    } else if (route == "choose") {
+      runs_.keep_choices(asked.at("choices"));
+      for (const json& slot : asked.at("forget")) steps_.forget(slot);
+    } else if (route == "start") {
+      start(asked.at("steps"));
+    } else if (route == "cancel") {
+      steps_.cancel();
+    } else if (route != "state") {
+      return std::nullopt;
+    }
+    return state(asked.contains("seen") ? asked.at("seen") : json::object());
   }
 
  private:
@@ -97,22 +133,19 @@ class Workbench::Routes {
     return entries;
   }
 
-  json show_trace(const std::string& path) const {
-    const web::Run run = runs_.show(trace_in(folder_, path));
-    const trace::Summary& summary = run.trace->summary();
-    return {{"label", run.label},
-            {"ranks", run.trace->definitions().ranks},
-            {"runtime", summary.runtime.count()},
-            {"computing", summary.mean.compute.count()},
-            {"communicating", summary.mean.communication.count()},
-            {"waiting", summary.mean.all_waiting().count()},
-            {"io", summary.mean.io.count()},
-            {"diagnostics", run.diagnostics()}};
-  }
-
-  json hide_trace(const std::string& path) const {
-    runs_.hide(path);
-    return json::object();
+  json state(const json& seen) {
+    const StepQueue::Contents taken = steps_.contents();
+    json steps = json::object();
+    for (const auto& [slot, step] : taken.steps) steps[slot] = describe_step(step, seen);
+    // After the steps, so that the run of one that has ended is there.
+    const RunList::Contents listed = runs_.contents();
+    json runs = json::array();
+    for (const ListedRun& run : listed.runs) runs.push_back(describe_listed(run));
+    return {{"steps", steps},
+            {"queue", taken.queue},
+            {"runs", runs},
+            {"revision", listed.revision},
+            {"choices", listed.choices}};
   }
 
   PlatformForm form(const json& asked) const { return {folder_, asked.at("base"), asked.at("settings")}; }
@@ -140,45 +173,52 @@ class Workbench::Routes {
     return {{"path", path}};
   }
 
-  Plan plan(std::string_view route, const json& asked) const {
-    if (route == "simulate") return plan_simulate(folder_, asked.at("trace"), form(asked), asked.at("name"));
-    if (route == "compile") {
-      return plan_compile(folder_,
-                          {asked.at("sources"), asked.at("flags"), asked.at("libraries"), asked.at("mpi")});
+  // An empty program or trace stands for the product of the step before.
+  StepQueue::Order order_of(const json& asked) const {
+    StepQueue::Order order{.slot = asked.at("slot"), .request = asked.at("request")};
+    if (order.slot == "compile") {
+      const CompileChoices choices{asked.at("sources"), asked.at("flags"), asked.at("libraries"),
+                                   asked.at("mpi")};
+      order.plan = [this, choices](const std::string&) { return plan_compile(folder_, choices); };
+    } else if (order.slot == "run") {
+      const RunChoices choices{asked.at("program"), whole_number(asked.at("processes")),
+                               asked.at("arguments"), asked.at("mpi")};
+      order.kind = StepKind::run;
+      order.takes_product = choices.program.empty();
+      order.plan = [this, choices](const std::string& product) {
+        RunChoices whole = choices;
+        whole.program += product;
+        return plan_run(folder_, whole);
+      };
+    } else {
+      const std::string trace = asked.at("trace");
+      order.kind = StepKind::simulate;
+      order.takes_product = trace.empty();
+      order.plan = [this, trace, asked](const std::string& product) {
+        return plan_simulate(folder_, trace + product, form(asked), asked.at("name"));
+      };
     }
-    return plan_run(folder_, {asked.at("program"), whole_number(asked.at("processes")), asked.at("arguments"),
-                              asked.at("mpi")});
+    return order;
   }
 
-  // One at a time: another would disturb a recording's times, or take the same name for its product.
-  json start(Plan planned) {
-    if (!steps_.empty() && steps_.back().status().state == Step::State::running) {
-      throw InputError("another step is running, perhaps from another tab: {}",
-                       as_command_line(steps_.back().plan().command));
-    }
-    steps_.emplace_back(std::move(planned), [this](const std::string& path) { runs_.show(path); });
-    return {{"id", steps_.size() - 1}};
+  void start(const json& steps) {
+    std::deque<StepQueue::Order> orders;
+    for (const json& asked : steps) orders.push_back(order_of(asked));
+    steps_.start(std::move(orders));
   }
 
-  Step& step(const json& asked) {
-    const std::size_t id = asked.at("id");
-    if (id >= steps_.size()) throw InputError("there is no step {}", id);
-    return steps_[id];
-  }
-
-  ShownRuns& runs_;
-  Folder folder_;
-  std::mutex mutex_;
-  std::deque<Step> steps_;
+  const Folder& folder_;
+  RunList& runs_;
+  StepQueue steps_;
 };
 
-Workbench::Workbench(ShownRuns& runs) : routes_(std::make_unique<Routes>(runs)) {}
+Workbench::Workbench(const Folder& folder, RunList& runs) : routes_(std::make_unique<Routes>(folder, runs)) {}
 Workbench::~Workbench() = default;
 
 Reply Workbench::answer(std::string_view route, const Request& request) {
   if (!request.post) return text_reply(405, "The workbench takes only POST.");
   try {
-    // Nothing that the page sends is nested, and the library copies nested values by recursion.
+    // Nothing that the page sends is nested deeply, and the library copies nested values by recursion.
     const json asked = json::parse(request.body, [](int depth, json::parse_event_t, json&) {
       if (depth > 4) throw InputError("the request is nested too deeply");
       return true;

@@ -5,13 +5,13 @@
 #include <string_view>
 
 #include "server/http.hpp"
-#include "server/shown_runs.hpp"
+#include "server/run_list.hpp"
 
 namespace foresim::server {
 
 class Workbench {
  public:
-  explicit Workbench(ShownRuns& runs);
+  Workbench(const Folder& folder, RunList& runs);
   // Ends the programs that still run.
   ~Workbench();
 

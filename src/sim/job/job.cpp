@@ -64,15 +64,8 @@ std::string Job::suggest_eager_limit(const std::vector<trace::Rank>& blocked) co
 }
 
 trace::Summary Job::finish() {
-  Diagnostics said;
-  if (const std::vector<trace::Rank> blocked = replay_.blocked_ranks(); !blocked.empty()) {
-    said.push_back(Diagnostic::error("calls_never_return",
-                                     "the trace ends before these calls can return:" + list_blocked(blocked),
-                                     blocked.size()));
-    for (const trace::Rank rank : blocked) replay_.abandon(rank);
-  }
+  for (const trace::Rank rank : replay_.blocked_ranks()) replay_.abandon(rank);
   trace::Summary summary = tally_.summary(library_.messages.unmatched());
-  append(summary.diagnostics, said);
   append(summary.diagnostics, oddities(summary));
   return summary;
 }

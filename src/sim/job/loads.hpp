@@ -6,7 +6,11 @@
 
 namespace foresim::sim {
 
+// Before a run that is to have a map.
+void prepare_map(Hardware& hardware);
+
 // Adds the busiest links and disks to a run's totals. The map lets its network be drawn without the platform.
-void add_loads(const Hardware& hardware, trace::Summary& summary, bool with_map);
+void add_loads(Hardware& hardware, const platform::Allocation& allocation, trace::Summary& summary,
+               bool with_map);
 
 }  // namespace foresim::sim

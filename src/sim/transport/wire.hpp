@@ -24,17 +24,17 @@ class Wire {
 
   // These take bytes with their frames.
   void send_data(Port from, Port to, double bytes, Bytes counted, Signal left, Signal arrived) {
-    fabric_.transfer({from, to, Transfer::Content::data, bytes, counted, left, arrived});
+    fabric_.log_and_transfer({from, to, Transfer::Content::data, bytes, counted, left, arrived});
   }
   void acknowledge(Port from, Port to, double data_bytes, Signal arrived) {
     const double bytes = data_bytes * network_.ack_load;
-    fabric_.transfer({from,
-                      to,
-                      Transfer::Content::acknowledgement,
-                      bytes,
-                      Bytes{static_cast<std::uint64_t>(bytes)},
-                      {},
-                      arrived});
+    fabric_.log_and_transfer({from,
+                              to,
+                              Transfer::Content::acknowledgement,
+                              bytes,
+                              Bytes{static_cast<std::uint64_t>(bytes)},
+                              {},
+                              arrived});
   }
 
   // For a sender that does not wait for acknowledgements, which then flow back while the data flows.

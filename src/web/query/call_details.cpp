@@ -18,9 +18,8 @@ std::uint64_t count_calls(const IndexedRun& run, trace::Rank rank) {
   return walk.id().index + 1;
 }
 
-// Reads from the stretch before this one, where its first waits' requests may have started, until `found`.
 template <typename Found>
-std::optional<CallDetails> read_up_to(const Survey& survey, StretchId stretch, Found found) {
+std::optional<CallDetails> read_from(const Survey& survey, StretchId stretch, Found found) {
   const IndexedRun& run = survey.run();
   const trace::Rank rank = run.place(stretch).rank;
   const std::uint64_t calls = count_calls(run, rank);
@@ -28,7 +27,7 @@ std::optional<CallDetails> read_up_to(const Survey& survey, StretchId stretch, F
   RegionFollower regions(survey);
   Walk walk(run);
   std::vector<ShownOperation> operations;
-  for (walk.open(stretch > run.of_rank(rank).first ? stretch - 1 : stretch); walk.next_of_rank();) {
+  for (walk.open(stretch); walk.next_of_rank();) {
     const Regions& open = regions.reach(walk);
     operations.clear();
     for (const trace::Operation& operation : walk.call().operations)
@@ -42,6 +41,22 @@ std::optional<CallDetails> read_up_to(const Survey& survey, StretchId stretch, F
     return details;
   }
   return std::nullopt;
+}
+
+// Reads until `found`, from far enough before this stretch to have met the starts of that call's requests.
+template <typename Found>
+std::optional<CallDetails> read_up_to(const Survey& survey, StretchId stretch, Found found) {
+  constexpr StretchId furthest = 256;
+  const StretchId earlier = stretch - survey.run().of_rank(survey.run().place(stretch).rank).first;
+  const auto lacks_start = [](const ShownOperation& shown) {
+    return shown.operation.action == trace::Action::complete && !shown.start;
+  };
+  for (StretchId back = 1;; back *= 4) {
+    std::optional<CallDetails> details = read_from(survey, stretch - std::min(back, earlier), found);
+    if (!details || back >= std::min(earlier, furthest) ||
+        std::ranges::none_of(details->operations, lacks_start))
+      return details;
+  }
 }
 
 class Matcher {

@@ -122,7 +122,16 @@ Answer answer_summary(const ServedRun& run, const Question& question, const Effo
 }
 
 Answer answer_platform(const ServedRun& run, const Question&, const Effort&) {
-  return json_answer(platform_json(run.indexed.trace().summary()));
+  return json_answer(platform_json(run.indexed.definitions().simulated_on, run.indexed.trace().summary()));
+}
+
+Answer answer_link_history(const ServedRun& run, const Question&, const Effort&) {
+  return json_answer(link_history_json(run.indexed.trace().summary()));
+}
+
+Answer answer_awaited(const ServedRun& run, const Question& question, const Effort&) {
+  const CallId id{question.rank("rank", run.indexed), question.count("index", 0, std::size_t{1} << 53U)};
+  return json_answer(awaited_json(find_awaited(run.survey, id)));
 }
 
 Answer answer_analysis(const ServedRun& run, const Question&, const Effort&) {
@@ -140,13 +149,10 @@ Answer answer_critical_path(const ServedRun& run, const Question& question, cons
 
 using Answerer = Answer (*)(const ServedRun&, const Question&, const Effort&);
 
-const std::map<std::string_view, Answerer> answerers{{"picture", answer_picture},
-                                                     {"call", answer_call},
-                                                     {"calls-at", answer_calls_at},
-                                                     {"summary", answer_summary},
-                                                     {"platform", answer_platform},
-                                                     {"analysis", answer_analysis},
-                                                     {"critical-path", answer_critical_path}};
+const std::map<std::string_view, Answerer> answerers{
+    {"picture", answer_picture}, {"call", answer_call},         {"calls-at", answer_calls_at},
+    {"summary", answer_summary}, {"platform", answer_platform}, {"link-history", answer_link_history},
+    {"awaited", answer_awaited}, {"analysis", answer_analysis}, {"critical-path", answer_critical_path}};
 
 }  // namespace
 

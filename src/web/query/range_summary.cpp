@@ -1,11 +1,15 @@
 #include "web/query/range_summary.hpp"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <bit>
+#include <set>
 
 namespace foresim::web {
 namespace {
 
 constexpr std::size_t most_groups = 64;
+constexpr std::size_t most_partner_groups = 32;
 constexpr double quick_summary_cost = 2 * quick_cost;
 
 // Stretches spread evenly over the ranks and their time, with how many each stands for.
@@ -66,10 +70,13 @@ class Summariser {
       }
       const Regions& regions = regions_.reach(walk);
       if (walk.end() < window_.from) return;
-      add_time(walk, regions);
+      // As in the totals, a rank that is still starting waits.
+      if (run.definitions().kind_of(walk.call()) != trace::Kind::init || window_.from < 0)
+        add_time(walk, regions);
       if (window_.holds(walk.start())) add_counts(walk.call());
     });
     summary_.share_read = sample.share;
+    group_partners();
     return std::move(summary_);
   }
 
@@ -85,6 +92,7 @@ class Summariser {
         summary_.functions[*region].time += inside;
         summary_.functions[*region].waiting += waiting;
       }
+      if (place == 0) summary_.computing_between += inside;
       if (place < pieces_of_gap) return;
       function.time += inside;
       function.waiting += waiting;
@@ -100,9 +108,13 @@ class Summariser {
       const double bytes = weight_ * static_cast<double>(operation.bytes.count());
       if (sends_a_message(operation)) {
         add_message(summary_.sizes[std::bit_width(operation.bytes.count())], bytes);
-        if (const auto peer = ranks_.position_of(operation.peer))
-          add_message(summary_.matrix[group_ * summary_.times.size() + *peer / summary_.ranks_per_group],
-                      bytes);
+        const auto peer = ranks_.position_of(operation.peer);
+        add_message(peer ? summary_.matrix[group_ * summary_.times.size() + *peer / summary_.ranks_per_group]
+                         : outside_[{operation.peer, group_}].first,
+                    bytes);
+      } else if (receives_a_message(operation) && operation.action != trace::Action::probe) {
+        if (!ranks_.position_of(operation.peer))
+          add_message(outside_[{operation.peer, group_}].second, bytes);
       } else if (operation.on_file()) {
         RangeSummary::FileUse& file = summary_.files[operation.file];
         file.calls += weight_;
@@ -117,6 +129,29 @@ class Summariser {
     traffic.bytes += bytes;
   }
 
+  void group_partners() {
+    std::set<trace::Rank> distinct;
+    for (const auto& entry : outside_) distinct.insert(entry.first.first);
+    const std::size_t size = (distinct.size() + most_partner_groups - 1) / most_partner_groups;
+    absl::flat_hash_map<trace::Rank, std::size_t> group_of;
+    for (const trace::Rank partner : distinct) {
+      if (group_of.size() % size == 0) summary_.partners.emplace_back(partner, partner);
+      summary_.partners.back().second = partner;
+      group_of[partner] = summary_.partners.size() - 1;
+    }
+    summary_.to_partners.resize(summary_.times.size() * summary_.partners.size());
+    summary_.from_partners = summary_.to_partners;
+    for (const auto& [ends, traffic] : outside_) {
+      const std::size_t cell = ends.second * summary_.partners.size() + group_of[ends.first];
+      summary_.to_partners[cell] += traffic.first;
+      summary_.from_partners[cell] += traffic.second;
+    }
+  }
+
+  // To and from a rank that is not in view, by that rank and the group.
+  absl::flat_hash_map<std::pair<trace::Rank, std::size_t>,
+                      std::pair<RangeSummary::Traffic, RangeSummary::Traffic>>
+      outside_;
   Interval window_;
   const RankSet& ranks_;
   RegionFollower regions_;

@@ -13,6 +13,8 @@ struct RangeSummary {
   struct Traffic {
     double messages = 0;
     double bytes = 0;
+
+    void operator+=(const Traffic& other) { *this = {messages + other.messages, bytes + other.bytes}; }
   };
 
   struct FunctionUse {
@@ -31,7 +33,12 @@ struct RangeSummary {
   std::size_t ranks_per_group = 1;
   std::vector<std::array<double, activity_count>> times;  // by group, summed over its ranks
   std::vector<Traffic> matrix;                            // by sending and then receiving group
-  std::array<Traffic, 65> sizes;                          // by the bits that a message's size takes
+  // The other ranks that those exchange messages with, in groups, each as its first and last.
+  std::vector<std::pair<trace::Rank, trace::Rank>> partners;
+  std::vector<Traffic> to_partners;    // by group, and then by group of partners
+  std::vector<Traffic> from_partners;  // likewise; these count where their receiving calls start
+  double computing_between = 0;        // the calls
+  std::array<Traffic, 65> sizes;       // by the bits that a message's size takes
   std::vector<FunctionUse> functions;
   std::map<std::uint32_t, FileUse> files;
   double share_read = 1;  // below 1, all figures are estimates from so much of the calls

@@ -119,7 +119,8 @@ TEST(Replay, ATraceThatWasCutShortReplaysAsFarAsItGoes) {
   const auto run = predict(program, star);
   EXPECT_FALSE(run.summary.complete);
   EXPECT_TRUE(run.call(1, 1).unfinished);
-  EXPECT_THAT(texts_of(run.summary.diagnostics), testing::Contains(HasSubstr("rank 1, call 1")));
+  EXPECT_EQ(run.summary.early_end.ranks[1].call, 1);
+  EXPECT_EQ(describe_awaited(run.summary.early_end.ranks[1]), "rank 0 to send");
 
   program[0].call({receive(1)});  // now it was a hang that ended the run
   EXPECT_THROW(predict(program, star), sim::Deadlock);

@@ -38,6 +38,12 @@ export const action = Object.fromEntries(actions.map((name, number) => [name, nu
 
 export const noRank = -2;
 
+/** Whether a call is the mark of a region's beginning or end. */
+export function markOf({ operations }: { operations: { action: number }[] }): "enter" | "leave" | null {
+  const first = operations.at(0)?.action;
+  return first === action.enter ? "enter" : first === action.leave ? "leave" : null;
+}
+
 export function isFileAction(number: number): boolean {
   return number >= action.open && number <= action.sync;
 }

@@ -39,6 +39,10 @@ export class RankSet {
     return new RankSet(merged).below(count);
   }
 
+  with(rank: number): RankSet {
+    return RankSet.parse(`${this.toString()},${rank}`, Infinity) ?? this;
+  }
+
   below(count: number): RankSet {
     const kept = this.ranges.filter(({ first }) => first < count);
     return new RankSet(kept.map(({ first, last }) => ({ first, last: Math.min(last, count - 1) })));

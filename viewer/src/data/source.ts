@@ -5,7 +5,7 @@
 import type { Diagnostic, Findings } from "../findings/findings";
 import type { Activity } from "./activity";
 import type { RankSet } from "./rank_set";
-import type { Platform, RangeSummary, SummaryQuery } from "./summary";
+import type { LinkHistory, Platform, RangeSummary, SummaryQuery } from "./summary";
 
 export interface Interval {
   from: number;
@@ -22,6 +22,15 @@ export interface TimeSplit {
   asleep: number;
 }
 
+/** Where a rank was when its run ended early. */
+export interface LastPlace {
+  /** A simulated trace goes on after this one, with the calls that the rank never reached. */
+  call: number;
+  done: boolean;
+  /** "rank 3 to send", or empty. */
+  awaited: string;
+}
+
 export interface RunInfo {
   label: string;
   provenance: "recorded" | "simulated" | "imported" | "generated";
@@ -35,6 +44,8 @@ export interface RunInfo {
   split: TimeSplit;
   /** The part of the computing that sharing a node's memory and caches added. */
   memoryWait: number;
+  /** By rank. Null for a whole run. */
+  earlyEnd: LastPlace[] | null;
   calls: number;
   messages: number;
   messageBytes: number;
@@ -128,6 +139,15 @@ export interface CallDetails extends CallId, Interval {
   messages: Message[];
 }
 
+/** The other end of one of a call's messages. */
+export interface Awaited {
+  rank: number;
+  /** Or else it receives. */
+  sends: boolean;
+  /** When it began to. */
+  until: number;
+}
+
 export interface Analysed {
   /** Null until the analysis is done, or if it failed. */
   findings: Findings | null;
@@ -152,6 +172,7 @@ export interface DataSource {
   picture(query: PictureQuery, full?: AbortSignal): Promise<Picture>;
   summary(query: SummaryQuery, full?: AbortSignal): Promise<RangeSummary>;
   platform(run: number): Promise<Platform>;
+  linkHistory(run: number): Promise<LinkHistory>;
   /** Starts the analysis, and answers at once. */
   analysis(run: number): Promise<Analysed>;
   /** Null until the analysis is done. */
@@ -159,6 +180,8 @@ export interface DataSource {
   /** Each rank's first call that ends after this instant, or else its last. Null if it has none. */
   callsAt(run: number, ranks: RankSet, time: number): Promise<(CallDetails | null)[]>;
   call(run: number, id: CallId, matched: boolean): Promise<CallDetails | null>;
+  /** All that turned up while the call was waiting. */
+  awaited(run: number, id: CallId): Promise<Awaited[]>;
 }
 
 export function rowCount(query: PictureQuery): number {

@@ -59,7 +59,7 @@ class Unpacker {
 }
 
 export class CallTable {
-  readonly functions: { name: string; activity: Activity }[];
+  readonly functions: { name: string; activity: Activity; isInit: boolean }[];
   readonly sites: { function: string; file: string; line: number }[];
   readonly files: string[];
 
@@ -113,7 +113,11 @@ export class CallTable {
 
     const input = new Unpacker(packed);
     const resolution = input.number();
-    this.functions = input.list(() => ({ name: input.text(), activity: input.number() }));
+    this.functions = input.list(() => ({
+      name: input.text(),
+      activity: input.number(),
+      isInit: input.number() === 1,
+    }));
     this.sites = input.list(() => ({ function: input.text(), file: input.text(), line: input.number() }));
     this.files = input.list(() => input.text());
     for (let rank = 0; rank < ranks; rank++) this.unpackRank(input, rank, resolution);

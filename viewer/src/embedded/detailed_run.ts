@@ -1,7 +1,17 @@
 // Answers for a run whose every call is in the report.
 import { isFileAction } from "../data/operation";
-import type { Block, CallDetails, CallId, Interval, Operation, Picture, PictureQuery } from "../data/source";
+import type {
+  Awaited,
+  Block,
+  CallDetails,
+  CallId,
+  Interval,
+  Operation,
+  Picture,
+  PictureQuery,
+} from "../data/source";
 import type { RangeSummary, SummaryQuery } from "../data/summary";
+import { findAwaited } from "./awaited";
 import { Piece, pieceCount, type CallTable } from "./call_table";
 import { MessageTable } from "./message_table";
 import { Raster } from "./raster";
@@ -115,6 +125,10 @@ export class DetailedRun {
         ...(matched ? this.messages.matchedTo(row, listedMessages) : []),
       ],
     };
+  }
+
+  awaited(id: CallId): Awaited[] {
+    return findAwaited(this.calls, id);
   }
 
   private operation(at: number): Operation {

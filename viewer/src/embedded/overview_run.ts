@@ -46,6 +46,10 @@ export class OverviewRun {
     return null;
   }
 
+  awaited(): [] {
+    return [];
+  }
+
   call(): null {
     return null;
   }

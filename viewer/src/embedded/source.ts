@@ -7,7 +7,7 @@ import {
   type PathQuery,
   type RunInfo,
 } from "../data/source";
-import type { Platform } from "../data/summary";
+import type { LinkHistory, Platform } from "../data/summary";
 import { CallTable, type CallTableSize } from "./call_table";
 import { DetailedRun } from "./detailed_run";
 import { OverviewRun, type Overview } from "./overview_run";
@@ -41,8 +41,8 @@ async function load(entry: Entry, index: number): Promise<DetailedRun | Overview
   return new DetailedRun(new CallTable(bytes, entry.info.ranks, entry.callTable));
 }
 
-async function loadPath(index: number): Promise<CriticalPath> {
-  return JSON.parse(new TextDecoder().decode(await inflate(takeText(`path-${index}`)))) as CriticalPath;
+async function loadJson<Value>(id: string): Promise<Value> {
+  return JSON.parse(new TextDecoder().decode(await inflate(takeText(id)))) as Value;
 }
 
 function pathIn({ stretches, merged }: CriticalPath, query: PathQuery): CriticalPath {
@@ -57,16 +57,19 @@ export async function openEmbeddedSource(): Promise<DataSource> {
   const entries = JSON.parse(takeText("runs")) as Entry[];
   const runs = await Promise.all(entries.map(load));
   const paths: (Promise<CriticalPath> | undefined)[] = [];
+  const histories: (Promise<LinkHistory> | undefined)[] = [];
   return {
     runs: entries.map(({ info, overview }) => ({ ...info, overviewOnly: overview !== undefined })),
     picture: (query) => Promise.resolve(runs[query.run].picture(query)),
     summary: (query) => Promise.resolve(runs[query.run].summary(query)),
     platform: (run) => Promise.resolve(entries[run].platform),
+    linkHistory: (run) => (histories[run] ??= loadJson<LinkHistory>(`links-${run}`)),
+    awaited: (run, id) => Promise.resolve(runs[run].awaited(id)),
     analysis: (run) => Promise.resolve(entries[run].analysis),
     async criticalPath(query) {
       const { failure } = entries[query.run].analysis;
       if (failure !== null) throw new Error(failure);
-      return pathIn(await (paths[query.run] ??= loadPath(query.run)), query);
+      return pathIn(await (paths[query.run] ??= loadJson<CriticalPath>(`path-${query.run}`)), query);
     },
     callsAt: (run, ranks, time) => Promise.resolve(ranks.list().map((rank) => runs[run].callAt(rank, time))),
     call: (run, id, matched) => Promise.resolve(runs[run].call(id, matched)),

@@ -6,6 +6,7 @@ import { Piece, pieceCount, type CallTable } from "./call_table";
 import type { RegionTable } from "./region_table";
 
 const mostGroups = 64;
+const mostPartnerGroups = 32;
 const listedUses = 50;
 const sizeClasses = 65;
 
@@ -18,6 +19,35 @@ function mostUsed<Use extends { time: number; calls: number }>(uses: Use[]): Use
     .sort((a, b) => b.time - a.time || b.calls - a.calls);
 }
 
+/** Messages between a group and a rank that is not in view. */
+interface Outside {
+  group: number;
+  partner: number;
+  sent: boolean;
+  bytes: number;
+}
+
+function groupPartners(messages: Outside[], groups: number) {
+  const ranks = [...new Set(messages.map(({ partner }) => partner))].sort((a, b) => a - b);
+  const size = Math.ceil(ranks.length / mostPartnerGroups);
+  const groupOf = new Map(ranks.map((rank, place) => [rank, Math.floor(place / size)]));
+  const partners: RangeSummary["partners"] = [];
+  for (const [rank, group] of groupOf) partners[group] = [partners.at(group)?.[0] ?? rank, rank];
+  const [toPartners, fromPartners] = [
+    noTraffic(groups * partners.length),
+    noTraffic(groups * partners.length),
+  ];
+  for (const { group, partner, sent, bytes } of messages) {
+    const [traffic, cell] = [
+      sent ? toPartners : fromPartners,
+      group * partners.length + (groupOf.get(partner) ?? 0),
+    ];
+    traffic.messages[cell]++;
+    traffic.bytes[cell] += bytes;
+  }
+  return { partners, toPartners, fromPartners };
+}
+
 export function summarise(calls: CallTable, regions: RegionTable, query: SummaryQuery): RangeSummary {
   const ranks = query.ranks.list();
   const ranksPerGroup = Math.ceil(ranks.length / mostGroups);
@@ -26,8 +56,16 @@ export function summarise(calls: CallTable, regions: RegionTable, query: Summary
   ranks.forEach((rank, position) => (groupOf[rank] = position / ranksPerGroup));
   const times = Array.from({ length: groups }, () => zeros(activityCount));
   const [matrix, sizes] = [noTraffic(groups * groups), noTraffic(sizeClasses)];
-  const functions = calls.functions.map((each) => ({ ...each, calls: 0, time: 0, waiting: 0 }));
+  const functions = calls.functions.map(({ name, activity }) => ({
+    name,
+    activity,
+    calls: 0,
+    time: 0,
+    waiting: 0,
+  }));
   const files = calls.files.map((name) => ({ name, calls: 0, time: 0, read: 0, written: 0 }));
+  const outside: Outside[] = [];
+  let computingBetween = 0;
 
   const addTime = (group: number, row: number) => {
     const open = regions.openAt(row);
@@ -39,6 +77,7 @@ export function summarise(calls: CallTable, regions: RegionTable, query: Summary
       const activity = calls.activity(row, piece);
       times[group][activity] += inside;
       all += inside;
+      if (piece === Piece.GapComputing.valueOf()) computingBetween += inside;
       if (piece >= Piece.Waiting.valueOf()) inCall += inside;
       if (activity === Activity.Waiting) waiting += inside;
     }
@@ -66,9 +105,14 @@ export function summarise(calls: CallTable, regions: RegionTable, query: Summary
         sizes.messages[bits]++;
         sizes.bytes[bits] += bytes;
         const peer = groupOf[calls.peer[at]];
-        if (peer < 0) continue;
+        if (peer < 0) {
+          outside.push({ group, partner: calls.peer[at], sent: true, bytes });
+          continue;
+        }
         matrix.messages[group * groups + peer]++;
         matrix.bytes[group * groups + peer] += bytes;
+      } else if (calls.senderRow(at) >= 0 && calls.action[at] !== action.probe) {
+        if (groupOf[calls.peer[at]] < 0) outside.push({ group, partner: calls.peer[at], sent: false, bytes });
       } else if (isFileAction(calls.action[at])) {
         const file = files[calls.tagOrFile[at]];
         file.calls++;
@@ -80,7 +124,8 @@ export function summarise(calls: CallTable, regions: RegionTable, query: Summary
 
   for (const rank of ranks) {
     calls.visitRows(rank, query, (row) => {
-      addTime(groupOf[rank], row);
+      // As in the totals, a rank that is still starting waits.
+      if (!calls.functions[calls.function[row]].isInit || query.from < 0) addTime(groupOf[rank], row);
       if (calls.start(row) >= query.from && calls.start(row) <= query.to) addCounts(groupOf[rank], row);
     });
   }
@@ -89,6 +134,8 @@ export function summarise(calls: CallTable, regions: RegionTable, query: Summary
     ranksPerGroup,
     times,
     matrix,
+    ...groupPartners(outside, groups),
+    computingBetween,
     sizes,
     functions: mostUsed(functions).slice(0, listedUses),
     files: usedFiles.slice(0, listedUses),

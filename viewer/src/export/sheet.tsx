@@ -1,11 +1,13 @@
-// The legend and the timelines as one SVG that stands alone.
+// The legend, the overview and the timelines as one SVG that stands alone.
 import { activities } from "../data/activity";
-import { formatTime } from "../format";
+import { formatInstant } from "../format";
 import { ticks } from "../timeline/axis";
 import { drawColours, profileShapes } from "../timeline/colours";
 import { incomingDash, markShapes } from "../timeline/marks";
+import type { DrawnLane } from "../timeline/overview";
+import type { Palette } from "../timeline/palette";
 import { rectangle, SvgShapes, textWidth, type Outline } from "../timeline/shapes";
-import { hasProfile, profileHeight, rankName, remarks, type Drawn } from "../timeline/timeline";
+import { describeRuntime, hasProfile, profileHeight, rankName, type Drawn } from "../timeline/timeline";
 
 // In pixels.
 const margin = 16;
@@ -13,6 +15,7 @@ const namesWidth = 62;
 const legendLine = 20;
 const headingHeight = 42;
 const profileGap = 6;
+const laneGap = 3;
 // With more rectangles than this, the colours are an image within the SVG.
 const mostRectangles = 20_000;
 
@@ -61,18 +64,21 @@ function rowsTop({ info, scene }: Drawn): number {
 }
 
 function Run(drawn: Drawn) {
-  const { info, scene, dress, playhead } = drawn;
+  const { info, scene, dress, playhead, notes } = drawn;
   const { palette, hidden } = dress;
   const { rows, width } = scene;
   const top = rowsTop(drawn);
   const drawnWidth = Math.max(Math.min(playhead ?? 1, 1), 0) * width;
+  const { from, to, chosenRank } = scene.query;
+  const stepped =
+    playhead === null ? [] : [`drawn up to ${formatInstant(Math.round(from + playhead * (to - from)))}`];
   return (
     <>
       <text x={-namesWidth} y={18} font-size={14} fill={palette.ink}>
-        <tspan font-weight={600}>{info.label}</tspan> {formatTime(info.runtime)}
+        <tspan font-weight={600}>{info.label}</tspan> {describeRuntime(info)}
       </text>
       <text x={width} y={18} text-anchor="end">
-        {remarks(info, scene).join(" · ")}
+        {[...stepped, ...notes].join(" · ")}
       </text>
       {ticks(scene.query, width).map(({ x, label }) => (
         <>
@@ -83,21 +89,73 @@ function Run(drawn: Drawn) {
         </>
       ))}
       {hasProfile(info, rows) && (
+        <text x={-8} y={headingHeight + profileHeight / 2 + 4} text-anchor="end">
+          share
+        </text>
+      )}
+      {hasProfile(info, rows) && (
         <svg y={headingHeight} width={drawnWidth} height={profileHeight}>
           <SvgShapes shapes={profileShapes(scene, { width, height: profileHeight }, palette, hidden)} />
         </svg>
       )}
       {rows.namedRanks().map((rank) => (
-        <text x={-8} y={top + rows.middle(rank) + 4} text-anchor="end">
-          {rankName(info, rank)}
-        </text>
+        <>
+          {rank === chosenRank && (
+            <rect
+              x={4 - namesWidth}
+              y={top + rows.middle(rank) - 8}
+              width={namesWidth - 8}
+              height={16}
+              rx={4}
+              fill={palette.ink}
+            />
+          )}
+          <text
+            x={-8}
+            y={top + rows.middle(rank) + 4}
+            text-anchor="end"
+            fill={rank === chosenRank ? palette.background : undefined}
+          >
+            {rankName(info, rank)}
+          </text>
+        </>
       ))}
       <rect y={top} width={width} height={rows.height} fill={palette.raised} />
       <svg y={top} width={drawnWidth} height={rows.height}>
         <Colours {...drawn} />
         <SvgShapes shapes={markShapes(scene, dress)} />
       </svg>
+      {playhead !== null && playhead >= 0 && playhead <= 1 && (
+        <rect
+          class="playhead"
+          x={drawnWidth}
+          y={headingHeight}
+          width={2}
+          height={top - headingHeight + rows.height}
+          fill={palette.ink}
+        />
+      )}
     </>
+  );
+}
+
+function Lane({ shapes, height, window, width, palette }: DrawnLane & { width: number; palette: Palette }) {
+  const [left, right] = [(window?.from ?? 0) * width, (window?.to ?? 1) * width];
+  const outside = rectangle(0, 0, left, height) + rectangle(right, 0, width - right, height);
+  const edges = rectangle(left, 0, 2, height) + rectangle(right - 2, 0, 2, height);
+  return (
+    <SvgShapes
+      shapes={[
+        { path: rectangle(0, 0, width, height), fill: palette.raised },
+        ...shapes,
+        ...(window
+          ? [
+              { path: outside, fill: palette.background, alpha: 0.62 },
+              { path: edges, fill: palette.ink },
+            ]
+          : []),
+      ]}
+    />
   );
 }
 
@@ -120,7 +178,7 @@ function legendOf({ scene, dress: { palette, hidden, path } }: Drawn): { name: s
   ];
 }
 
-export function Sheet({ timelines }: { timelines: Drawn[] }) {
+export function Sheet({ timelines, lanes }: { timelines: Drawn[]; lanes: DrawnLane[] }) {
   const [{ scene, dress }] = timelines;
   const { palette } = dress;
   const width = 2 * margin + namesWidth + scene.width;
@@ -138,7 +196,17 @@ export function Sheet({ timelines }: { timelines: Drawn[] }) {
       </g>
     );
   });
-  y += legendLine;
+  y += legendLine + laneGap;
+  const overviewTop = y;
+  const overview = lanes.map((lane) => {
+    y += lane.height + laneGap;
+    return (
+      <g transform={`translate(${margin + namesWidth} ${y - lane.height - laneGap})`}>
+        <Lane {...lane} width={scene.width} palette={palette} />
+      </g>
+    );
+  });
+  const overviewMiddle = (overviewTop + y) / 2;
   const runs = timelines.map((drawn) => {
     const top = y;
     y += rowsTop(drawn) + drawn.scene.rows.height + 8;
@@ -159,6 +227,10 @@ export function Sheet({ timelines }: { timelines: Drawn[] }) {
     >
       <rect width={width} height={height} fill={palette.background} />
       {legend}
+      <text x={margin + namesWidth - 8} y={overviewMiddle + 3} text-anchor="end">
+        overview
+      </text>
+      {overview}
       {runs}
     </svg>
   );

@@ -14,9 +14,8 @@ export function plotBars({ length, parts, bars }: BarChart, width: number): Plot
   const pieces: Piece[] = bars.flatMap(({ values }, row) =>
     values.flatMap((value, part) => (value ? [{ row, part, value }] : [])),
   );
-  const height = Math.min(22 * Math.max(bars.length, 1), 660);
   const labels = bars.map(({ label }) => label);
-  const { margin, axis } = rowLabels(labels, width, height);
+  const { margin, axis, height } = rowLabels(labels, width, Math.min(22 * Math.max(bars.length, 1), 660));
   const stacked = { y: "row", x: "value", z: "part" };
   const describe = ({ row, part, value }: Piece) =>
     `${labels[row]}\n${parts.at(part) ?? length.label}: ${spell(value, length.unit)}`;

@@ -7,6 +7,11 @@ const severities = {
   info: { label: "Note", order: 2 },
 };
 
+/** It stands before all figures. */
+export function endsEarly({ name }: Diagnostic): boolean {
+  return name === "incomplete";
+}
+
 /** `of` says whose a diagnostic is, where a page shows several runs. The gravest come first. */
 export function DiagnosticList({ diagnostics }: { diagnostics: readonly (Diagnostic & { of?: string })[] }) {
   if (diagnostics.length === 0) return null;
@@ -31,12 +36,16 @@ export function DiagnosticList({ diagnostics }: { diagnostics: readonly (Diagnos
 /** Simulated runs inherit their recording's diagnostics, so each stands once, with the runs that have it. */
 export function DiagnosticsOfRuns({
   runs,
+  only = () => true,
 }: {
+  only?: (diagnostic: Diagnostic) => boolean;
   runs: readonly { label: string; diagnostics: Diagnostic[] }[];
 }) {
   const merged = new Map<string, { diagnostic: Diagnostic; labels: string[] }>();
   for (const { label, diagnostics } of runs) {
-    for (const [key, diagnostic] of new Map(diagnostics.map((each) => [`${each.name} ${each.text}`, each])))
+    for (const [key, diagnostic] of new Map(
+      diagnostics.filter(only).map((each) => [`${each.name} ${each.text}`, each]),
+    ))
       merged.set(key, { diagnostic, labels: [...(merged.get(key)?.labels ?? []), label] });
   }
   const diagnostics = [...merged.values()].map(({ diagnostic, labels }) => ({

@@ -2,19 +2,35 @@
 import * as Plot from "@observablehq/plot";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { plotBars } from "./bar_chart";
-import type { Chart, LineChart } from "./findings";
-import { plotHeat } from "./heat_map";
+import type { Block, Chart, HeatMap, LineChart, Quantity } from "./findings";
+import { colourScaleOf, gradient, plotHeat } from "./heat_map";
 import { plotLines, seriesNames } from "./line_chart";
+import { spell } from "./spell";
 import { colourOfPart, lookOf } from "./style";
 
-function optionsOf(chart: Chart, width: number): Plot.PlotOptions {
+const same = (a: Quantity, b: Quantity) => a.label === b.label && a.unit === b.unit;
+
+function mapsLike(map: HeatMap, others: Block[]): HeatMap[] {
+  return [
+    map,
+    ...others.flatMap((other) => (other.kind === "heatMap" && same(other.value, map.value) ? other : [])),
+  ];
+}
+
+function linesLike(chart: LineChart, others: Block[]): LineChart[] {
+  const alike = (other: LineChart) =>
+    same(other.x, chart.x) && same(other.y, chart.y) && other.y.logarithmic === chart.y.logarithmic;
+  return [chart, ...others.flatMap((other) => (other.kind === "lineChart" && alike(other) ? other : []))];
+}
+
+function optionsOf(chart: Chart, width: number, others: Block[]): Plot.PlotOptions {
   switch (chart.kind) {
     case "lineChart":
-      return plotLines(chart, width);
+      return plotLines(chart, width, linesLike(chart, others));
     case "barChart":
       return plotBars(chart, width);
     case "heatMap":
-      return plotHeat(chart, width);
+      return plotHeat(chart, width, colourScaleOf(mapsLike(chart, others)));
   }
 }
 
@@ -74,12 +90,31 @@ function Key({ chart }: { chart: Chart }) {
   );
 }
 
-export function Figure({ chart }: { chart: Chart }) {
+function ColourKey({ map, others }: { map: HeatMap; others: Block[] }) {
+  const { least, greatest, logarithmic } = colourScaleOf(mapsLike(map, others));
+  const { label, unit } = map.value;
+  if (least >= greatest) return null;
+  return (
+    <p class="colour-key">
+      {logarithmic ? `${label} (logarithmic)` : label}
+      <span>
+        {spell(least, unit)} <i style={{ background: gradient() }} /> {spell(greatest, unit)}
+      </span>
+    </p>
+  );
+}
+
+/** It shares its scale with those of `others` that show the same quantity. */
+export function Figure({ chart, others = [] }: { chart: Chart; others?: Block[] }) {
   return (
     <figure class={chart.kind}>
       <figcaption>{chart.caption}</figcaption>
-      <Key chart={chart} />
-      <Drawing of={chart} label={chart.caption} draw={(width) => Plot.plot(optionsOf(chart, width))} />
+      {chart.kind === "heatMap" ? <ColourKey map={chart} others={others} /> : <Key chart={chart} />}
+      <Drawing
+        of={chart}
+        label={chart.caption}
+        draw={(width) => Plot.plot(optionsOf(chart, width, others))}
+      />
     </figure>
   );
 }

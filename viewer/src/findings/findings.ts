@@ -34,6 +34,8 @@ export type Stroke = "lineAndDots" | "line" | "dashed" | "dots";
 export interface Mark {
   label: string;
   at: number | null;
+  /** Whose colour it has, if it belongs to one. */
+  series?: string;
 }
 
 export interface LineChart {

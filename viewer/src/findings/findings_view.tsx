@@ -1,4 +1,5 @@
 // Findings as a page: sections of sentences, tables and charts. The page around it shows their title.
+import { Reflowing } from "../page/reflowing";
 import { DiagnosticList } from "./diagnostics";
 import { Figure } from "./figure";
 import type { Block, Findings, Table } from "./findings";
@@ -12,7 +13,7 @@ function TableView({ table: { caption, columns, rows } }: { table: Table }) {
   return (
     <figure class="table">
       {caption && <figcaption>{caption}</figcaption>}
-      <div>
+      <Reflowing of={rows}>
         <table>
           <thead>
             <tr>
@@ -24,27 +25,32 @@ function TableView({ table: { caption, columns, rows } }: { table: Table }) {
           <tbody>
             {rows.map((row) => (
               <tr>
-                {columns.map(({ unit }, at) => {
+                {columns.map(({ label, unit }, at) => {
                   const cell = row.at(at);
-                  return <td class={kinds[at]}>{typeof cell === "number" ? spell(cell, unit) : cell}</td>;
+                  return (
+                    <td class={kinds[at]} data-label={label}>
+                      {typeof cell === "number" ? spell(cell, unit) : cell}
+                    </td>
+                  );
                 })}
               </tr>
             ))}
           </tbody>
         </table>
-      </div>
+      </Reflowing>
     </figure>
   );
 }
 
-function BlockView({ block }: { block: Block }) {
+function BlockView({ block, others }: { block: Block; others: Block[] }) {
   // Sentences are written for the terminal too, which keeps to ASCII.
   if (block.kind === "paragraph")
     return <p class={block.prominent ? "prominent" : ""}>{block.text.replace(/(?<=\d )us\b/g, "µs")}</p>;
-  return block.kind === "table" ? <TableView table={block} /> : <Figure chart={block} />;
+  return block.kind === "table" ? <TableView table={block} /> : <Figure chart={block} others={others} />;
 }
 
 export function FindingsView({ findings }: { findings: Findings }) {
+  const all = findings.sections.flatMap(({ blocks }) => blocks);
   return (
     <div class="findings">
       <DiagnosticList diagnostics={findings.diagnostics} />
@@ -52,7 +58,7 @@ export function FindingsView({ findings }: { findings: Findings }) {
         <section>
           {title && <h2>{title}</h2>}
           {blocks.map((block) => (
-            <BlockView block={block} />
+            <BlockView block={block} others={block.kind === "heatMap" ? all : blocks} />
           ))}
         </section>
       ))}

@@ -34,21 +34,39 @@ export function indexesThatFit(count: number, room: number, each: number): numbe
   return Array.from({ length: Math.ceil(count / step) }, (_, at) => at * step);
 }
 
-/** The margin left of rows with these labels, and the axis options that cut longer ones short. */
-export function rowLabels(labels: string[], chartWidth: number, height: number) {
-  const room = Math.min(widthOf(labels), 0.42 * chartWidth);
+/** In lines of at most so many letters, broken between words where that can be. */
+function wrapped(label: string, letters: number): string {
+  const lines = [""];
+  for (const word of label.match(/[^ =/,]*[ =/,]?/g) ?? []) {
+    if ((lines[lines.length - 1] + word).trimEnd().length > letters) lines.push("");
+    const pieces = (lines.pop() ?? "").concat(word).match(new RegExp(`.{1,${letters}} ?`, "gsu"));
+    lines.push(...(pieces ?? [""]));
+  }
+  return lines
+    .map((line) => line.trim())
+    .filter(Boolean)
+    .join("\n");
+}
+
+const lineHeight = 12;
+
+/**
+ * For rows with these labels, none of which is ever cut: the margin on their left, their axis, and their height in
+ * all, which is `wanted` unless they take several lines.
+ */
+export function rowLabels(labels: string[], chartWidth: number, wanted: number) {
+  const letters = Math.max(Math.floor((0.42 * chartWidth) / widthOf(["x"])), 8);
+  const shown = labels.map((label) => wrapped(label, letters));
+  const lines = shown.reduce((most, label) => Math.max(most, label.split("\n").length), 1);
+  const height = lines > 1 ? Math.max(wanted, labels.length * (lines * lineHeight + 6)) : wanted;
   return {
-    margin: room + 14,
+    height,
+    margin: widthOf(shown.flatMap((label) => label.split("\n"))) + 14,
     axis: {
       ticks: indexesThatFit(labels.length, height, 14),
-      tickFormat: (row: number) => labels[row],
+      tickFormat: (row: number) => shown[row],
       tickSize: 0,
       label: null,
-      // Plot measures text in ems of a narrower font than most systems'.
-      ...(room < widthOf(labels) && {
-        lineWidth: room / fontSize / 1.15,
-        textOverflow: "ellipsis-middle" as const,
-      }),
     },
   };
 }

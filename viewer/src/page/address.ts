@@ -5,7 +5,7 @@ import type { View } from "../timeline/view";
 import type { Picked } from "./selection";
 
 export interface Choices {
-  /** Empty for the page's first. */
+  /** Empty for the one that the page opens with. */
   tab: string;
   /** `ranks` is Infinity for all. */
   view: View;
@@ -21,10 +21,15 @@ export interface Choices {
   run: number;
 }
 
-export type Choose = (change: Partial<Choices> | ((old: Choices) => Partial<Choices>)) => void;
+export type Choose = (
+  change: Partial<Choices> | ((old: Choices) => Partial<Choices>),
+  by?: "reader" | "page",
+) => void;
 
 // Browsers limit how often a page may change its address.
 const writeDelay = 200;
+// After a longer rest, a change is a new move, which the browser's Back undoes.
+const restBetweenMoves = 1000;
 
 function fieldsOf({ view, picked, playhead, ...choices }: Choices): Record<string, string> {
   const flag = (set: boolean) => (set ? "1" : "");
@@ -86,24 +91,46 @@ function read(hash: string): Choices {
 export function useAddress(labels: string[]): [Choices, Choose] {
   const [choices, setChoices] = useState(() => read(location.hash));
   const earlier = useRef(labels);
+  const moves = useRef({ byReader: false, writtenAt: -Infinity });
   useLayoutEffect(() => {
     const moved = earlier.current.some((label, run) => label !== labels[run]);
-    if (moved) setChoices(({ tab }) => ({ ...read(""), tab }));
+    if (moved) choose(({ tab }) => ({ ...read(""), tab }), "page");
     earlier.current = labels;
   });
   useLayoutEffect(() => {
-    const follow = () => setChoices(read(location.hash));
+    const follow = () => {
+      moves.current.writtenAt = -Infinity;
+      choose(read(location.hash), "page");
+    };
     addEventListener("hashchange", follow);
     return () => removeEventListener("hashchange", follow);
   }, []);
   const hash = write(choices);
   useLayoutEffect(() => {
-    const save = () => history.replaceState(null, "", Object.assign(new URL(location.href), { hash }));
-    const timer = setTimeout(save, writeDelay);
+    // Inside a notebook the page has no address of its own.
+    if (location.protocol === "about:") return undefined;
+    const before = read(location.hash);
+    const turned = before.tab !== choices.tab;
+    const save = () => {
+      if (write(before) === hash) return;
+      const { byReader, writtenAt } = moves.current;
+      const steps = before.playhead !== null && choices.playhead !== null;
+      const isMove = byReader && (turned || (!steps && performance.now() - writtenAt > restBetweenMoves));
+      history[isMove ? "pushState" : "replaceState"](
+        null,
+        "",
+        Object.assign(new URL(location.href), { hash }),
+      );
+      moves.current.writtenAt = byReader && !turned ? performance.now() : -Infinity;
+    };
+    if (turned) save();
+    const timer = turned ? undefined : setTimeout(save, writeDelay);
     return () => clearTimeout(timer);
   }, [hash]);
-  const choose: Choose = (change) =>
+  const choose: Choose = (change, by = "reader") => {
+    moves.current.byReader = by === "reader";
     setChoices((old) => ({ ...old, ...(typeof change === "function" ? change(old) : change) }));
+  };
   return [choices, choose];
 }
 

@@ -31,7 +31,7 @@ export function AnalysisTab({
           chosen={run}
           onChoose={(chosen) => choose({ run: chosen })}
         />
-        <button disabled={!findings} onClick={() => choose({ tab: "", criticalPath: true })}>
+        <button disabled={!findings} onClick={() => choose({ tab: "timeline", criticalPath: true })}>
           Show the critical path on the timeline
         </button>
       </header>

@@ -11,17 +11,19 @@ interface Props {
   source: DataSource;
   /** Of a served page. `look` turns to the timelines. */
   workbench?: (look: () => void) => ComponentChild;
+  opensWith?: "Timeline" | "Workbench";
 }
 
-export function App({ source, workbench }: Props) {
+export function App({ source, workbench, opensWith = "Timeline" }: Props) {
   const { runs } = source;
   const [choices, choose] = useAddress(runs.map(({ label }) => label));
   const { dark, setDark, palette } = useTheme();
   const tabs = [...(runs.length > 0 ? ["Timeline", "Analysis"] : []), ...(workbench ? ["Workbench"] : [])];
-  const tab = tabs.find((name) => name.toLowerCase() === choices.tab) ?? tabs.at(0);
-  const turnTo = (name: string) => choose({ tab: name === "Timeline" ? "" : name.toLowerCase() });
+  const wanted = choices.tab || opensWith.toLowerCase();
+  const tab = tabs.find((name) => name.toLowerCase() === wanted) ?? tabs.at(0);
+  const turnTo = (name: string) => name !== tab && choose({ tab: name.toLowerCase() });
   // A first run must not take the reader away from the workbench that made it.
-  if (tab === "Workbench" && choices.tab !== "workbench") turnTo(tab);
+  if (tab === "Workbench" && wanted !== "workbench") choose({ tab: "workbench" }, "page");
 
   const first = runs.at(0);
   const command = first?.properties.command;

@@ -1,5 +1,5 @@
 // A call in words, for the tooltip and the details.
-import { action as numbered, actions, flags } from "../data/operation";
+import { action as numbered, actions, flags, markOf } from "../data/operation";
 import type { CallDetails, Operation } from "../data/source";
 import { formatBytes, formatCount, formatTime } from "../format";
 
@@ -8,8 +8,14 @@ export interface Hovered {
   inGap: boolean;
 }
 
-/** Null for one that says nothing of interest. */
-export function describeOperation(operation: Operation): string | null {
+/** "MPI_Send", or "leaving solve" for a region's mark. */
+export function nameOf(call: CallDetails): string {
+  const mark = markOf(call);
+  return mark === null ? call.name : `${mark === "enter" ? "entering" : "leaving"} ${call.name}`;
+}
+
+/** Null for one that says nothing of interest. That of an `unfinished` call did not come about. */
+export function describeOperation(operation: Operation, unfinished: boolean): string | null {
   const has = (flag: number) => (operation.flags & flag) !== 0;
   const size = formatBytes(operation.bytes);
   const peer = operation.peer >= 0 ? `rank ${operation.peer}` : "any rank";
@@ -26,12 +32,13 @@ export function describeOperation(operation: Operation): string | null {
         : "a request";
   switch (action) {
     case "send":
-      return `sends ${size} to ${peer}, ${tag}${notes}`;
+      return `${unfinished ? "tries to send" : "sends"} ${size} to ${peer}, ${tag}${notes}`;
     case "receive":
-      return `receives ${size} from ${peer}, ${tag}${notes}`;
+      return `${unfinished ? "waits for a message" : `receives ${size}`} from ${peer}, ${tag}${notes}`;
     case "probe":
       return `probes for a message from ${peer}, ${tag}${notes}`;
     case "complete":
+      if (unfinished) return `waits for ${request}`;
       return has(flags.received) ? `receives ${size} from ${peer}, ${tag}` : `completes ${request}`;
     case "candidate":
       return `asks about ${request}`;
@@ -71,15 +78,19 @@ export function describeOperation(operation: Operation): string | null {
   }
 }
 
-export function describeSite({ function: name, file, line }: NonNullable<CallDetails["site"]>): string {
+export function describeSite(
+  { function: name, file, line }: NonNullable<CallDetails["site"]>,
+  length: "short" | "long",
+): string {
   const place = line > 0 ? `${file}:${line}` : file;
+  if (length === "short") return place.replace(/^.*\//, "") || name;
   return name && place ? `in ${name}, ${place}` : `in ${name || place}`;
 }
 
 export function CallTitle({ call, inGap }: Hovered) {
   return (
     <>
-      <strong>{inGap ? `Before ${call.name}` : call.name}</strong>{" "}
+      <strong>{inGap ? `Before ${nameOf(call)}` : call.name}</strong>{" "}
       <span class="faint">
         rank {call.rank}
         {call.host && ` on ${call.host}`}
@@ -92,16 +103,16 @@ export function CallFacts({ call }: { call: CallDetails }) {
   const unlisted = call.operationCount - call.operations.length;
   const facts = [
     call.count > 1 && `${formatCount(call.count)} calls in a row`,
-    ...call.operations.map(describeOperation),
+    call.unfinished && "the run ended before it returned",
+    ...call.operations.map((operation) => describeOperation(operation, call.unfinished)),
     unlisted > 0 && `and ${formatCount(unlisted)} more`,
     call.unmodelled && "not modelled: keeps its recorded duration",
-    call.unfinished && "the run ended inside it",
   ];
   return (
     <ul class="facts">
       {facts.map((fact) => fact && <li>{fact}</li>)}
       {call.regions.length > 0 && <li>in region {call.regions.join(" › ")}</li>}
-      {call.site && <li class="faint">{describeSite(call.site)}</li>}
+      {call.site && <li class="faint">{describeSite(call.site, "long")}</li>}
     </ul>
   );
 }

@@ -2,6 +2,7 @@
 import type { CallId, RunInfo } from "../data/source";
 import { formatCount, formatInstant, formatTime } from "../format";
 import { CallFacts, CallTitle, describeTime } from "./call_text";
+import { Reflowing } from "./reflowing";
 import type { Selection } from "./selection";
 
 interface Props {
@@ -52,39 +53,41 @@ export function Details({ runs, shown, selection, onGo, onFocus, onClose }: Prop
           ))}
         </div>
       </div>
-      <table>
-        <thead>
-          <tr>
-            <th>Run</th>
-            <th>Computing before</th>
-            <th>Start</th>
-            <th>Duration</th>
-            <th>Of it waiting</th>
-          </tr>
-        </thead>
-        <tbody>
-          {selection.calls.map(
-            (each, run) =>
-              shown[run] && (
-                <tr>
-                  <th scope="row">{runs[run].label}</th>
-                  {each ? (
-                    <>
-                      <td>{formatTime(each.gap.computing)}</td>
-                      <td>{formatInstant(each.from)}</td>
-                      <td>{formatTime(each.to - each.from)}</td>
-                      <td>{formatTime(each.waiting)}</td>
-                    </>
-                  ) : (
-                    <td colSpan={4} class="faint">
-                      {runs[run].overviewOnly ? "its calls are left out" : "has other calls"}
-                    </td>
-                  )}
-                </tr>
-              ),
-          )}
-        </tbody>
-      </table>
+      <Reflowing of={selection}>
+        <table>
+          <thead>
+            <tr>
+              <th>Run</th>
+              <th>Computing before</th>
+              <th>Start</th>
+              <th>Duration</th>
+              <th>Of it waiting</th>
+            </tr>
+          </thead>
+          <tbody>
+            {selection.calls.map(
+              (each, run) =>
+                shown[run] && (
+                  <tr>
+                    <th scope="row">{runs[run].label}</th>
+                    {each ? (
+                      <>
+                        <td data-label="Computing before">{formatTime(each.gap.computing)}</td>
+                        <td data-label="Start">{formatInstant(each.from)}</td>
+                        <td data-label="Duration">{formatTime(each.to - each.from)}</td>
+                        <td data-label="Of it waiting">{formatTime(each.waiting)}</td>
+                      </>
+                    ) : (
+                      <td colSpan={4} class="faint">
+                        {runs[run].overviewOnly ? "its calls are left out" : "has other calls"}
+                      </td>
+                    )}
+                  </tr>
+                ),
+            )}
+          </tbody>
+        </table>
+      </Reflowing>
       <button class="close" onClick={onClose} aria-label="Close" title="Key: Esc">
         ×
       </button>

@@ -1,6 +1,7 @@
 // The runs' totals.
 import type { RunInfo, TimeSplit } from "../data/source";
 import { formatBytes, formatCount, formatTime } from "../format";
+import { Reflowing } from "./reflowing";
 
 const segments: { key: keyof TimeSplit; name: string; colour: string }[] = [
   { key: "computing", name: "Computing", colour: "--computing" },
@@ -39,62 +40,71 @@ export function RunTable({ runs, fit, drawn, onToggle }: Props) {
   const shown = columns.filter(
     ({ minor, time }) => !minor || runs.some((run) => time(run) > run.runtime / 100),
   );
-  const longest = Math.max(1, ...runs.map((run) => (run.timed ? run.runtime : 0)));
+  // A run that hung for long would leave no room for the others.
+  const hasBar = runs.map((run, at) => run.timed && drawn[at] && run.earlyEnd === null);
+  const longest = Math.max(1, ...runs.map((run, at) => (hasBar[at] ? run.runtime : 0)));
   const mixedRanks = runs.some((run) => run.ranks !== runs[0].ranks);
   return (
     <div class="runs">
-      <table aria-label="Runs">
-        <thead>
-          <tr>
-            <th>Run</th>
-            {mixedRanks && <th>Ranks</th>}
-            <th>Runtime</th>
-            {shown.map((column) => (
-              <th>{column.name}</th>
-            ))}
-            <th class="bar">Mean over ranks</th>
-          </tr>
-        </thead>
-        <tbody>
-          {runs.map((run, number) => (
+      <Reflowing of={runs}>
+        <table aria-label="Runs">
+          <thead>
             <tr>
-              <th scope="row" title={describeSize(run)}>
-                <label>
-                  {runs.length > 1 && (
-                    <input
-                      type="checkbox"
-                      aria-label={`Draw ${run.label}`}
-                      checked={drawn[number]}
-                      disabled={drawn[number] && drawn.filter(Boolean).length === 1}
-                      onChange={() => onToggle(number)}
-                    />
-                  )}
-                  {run.label} {run.label !== run.provenance && <span class="faint">{run.provenance}</span>}
-                </label>
-              </th>
-              {mixedRanks && <td>{formatCount(run.ranks)}</td>}
-              <td class="runtime">{run.timed ? formatTime(run.runtime) : "–"}</td>
-              {shown.map(({ minor, time }) => (
-                <td class={minor ? "faint" : ""}>{run.timed ? formatTime(time(run)) : "–"}</td>
+              <th>Run</th>
+              {mixedRanks && <th>Ranks</th>}
+              <th>Runtime</th>
+              {shown.map((column) => (
+                <th>{column.name}</th>
               ))}
-              <td class="bar">
-                <div>
-                  {run.timed &&
-                    segments.map(({ key, name, colour }) => (
-                      <span
-                        title={`${name}: ${Math.round((100 * run.split[key]) / run.runtime)}%`}
-                        style={{
-                          width: `${(100 * run.split[key]) / (fit ? run.runtime : longest)}%`,
-                          background: `var(${colour})`,
-                        }}
-                      />
-                    ))}
-                </div>
-              </td>
+              <th class="bar">Mean over ranks</th>
             </tr>
-          ))}
-        </tbody>
-      </table>
+          </thead>
+          <tbody>
+            {runs.map((run, number) => (
+              <tr>
+                <th scope="row" title={describeSize(run)}>
+                  <label>
+                    {runs.length > 1 && (
+                      <input
+                        type="checkbox"
+                        aria-label={`Draw ${run.label}`}
+                        checked={drawn[number]}
+                        disabled={drawn[number] && drawn.filter(Boolean).length === 1}
+                        onChange={() => onToggle(number)}
+                      />
+                    )}
+                    {run.label} {run.label !== run.provenance && <span class="faint">{run.provenance}</span>}
+                  </label>
+                </th>
+                {mixedRanks && <td data-label="Ranks">{formatCount(run.ranks)}</td>}
+                <td class="runtime" data-label="Runtime">
+                  {run.timed ? formatTime(run.runtime) : "–"}
+                </td>
+                {shown.map(({ name, minor, time }) => (
+                  <td class={minor ? "faint" : ""} data-label={name}>
+                    {run.timed ? formatTime(time(run)) : "–"}
+                  </td>
+                ))}
+                <td class="bar">
+                  <div>
+                    {run.earlyEnd && <strong class="early">Ended early</strong>}
+                    {hasBar[number] &&
+                      segments.map(({ key, name, colour }) => (
+                        <span
+                          title={`${name}: ${Math.round((100 * run.split[key]) / run.runtime)}%`}
+                          style={{
+                            width: `${(100 * run.split[key]) / (fit ? run.runtime : longest)}%`,
+                            background: `var(${colour})`,
+                          }}
+                        />
+                      ))}
+                  </div>
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Reflowing>
     </div>
   );
 }

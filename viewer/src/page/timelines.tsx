@@ -3,13 +3,13 @@ import { useMemo, useRef } from "preact/hooks";
 import { RankSet } from "../data/rank_set";
 import type { CallDetails, CallId, DataSource } from "../data/source";
 import { useAnswer } from "../data/use_answer";
-import { DiagnosticsOfRuns } from "../findings/diagnostics";
+import { DiagnosticsOfRuns, endsEarly } from "../findings/diagnostics";
 import { saveView } from "../export/save";
 import { StepPanel } from "../step/step_panel";
 import { useStepping } from "../step/use_stepping";
 import { Summary } from "../summary/summary";
 import type { ChangeView } from "../timeline/gestures";
-import { Overview } from "../timeline/overview";
+import { Overview, type DrawnLane } from "../timeline/overview";
 import type { Palette } from "../timeline/palette";
 import { Timeline, type Drawn } from "../timeline/timeline";
 import { Views, type View } from "../timeline/view";
@@ -47,6 +47,10 @@ function follow(views: Views, view: View, selection: Selection): View {
   return views.revealRank(visible ? view : views.revealTime(view, run, call.from, 0.5), call.rank);
 }
 
+function forAddress(views: Views, view: View): View {
+  return { ...view, ranks: view.ranks < views.allRanks ? view.ranks : Infinity };
+}
+
 function viewsFor({ runs }: DataSource, { hiddenRuns, rankFilter }: Choices): Views {
   const wanted = runs.map((_, run) => !hiddenRuns.includes(run));
   const shown = wanted.includes(true) ? wanted : runs.map(() => true);
@@ -60,14 +64,12 @@ export function Timelines({ source, choices, choose, palette }: Props) {
   const views = useMemo(() => viewsFor(source, choices), [source, choices.hiddenRuns, choices.rankFilter]);
   const view = views.fitted(choices.view);
   const changeView: ChangeView = (change) =>
-    choose((old) => {
-      const changed = change(views.fitted(old.view));
-      return { view: { ...changed, ranks: changed.ranks < views.allRanks ? changed.ranks : Infinity } };
-    });
+    choose((old) => ({ view: forAddress(views, change(views.fitted(old.view))) }));
   const drawn = [...runs.keys()].filter((run) => views.shown[run] && views.ranksOf(view, run).size > 0);
   const run = drawn.includes(choices.run) ? choices.run : drawn[0];
   const pointer = useRef<number | null>(null);
   const onScreen = useRef<(Drawn | null)[]>([]);
+  const lanes = useRef<(DrawnLane | null)[]>([]);
 
   const picked = choices.picked && choices.picked.run < runs.length ? choices.picked : null;
   const selecting = useAnswer(source, picked, async () => picked && select(source, picked));
@@ -78,8 +80,16 @@ export function Timelines({ source, choices, choose, palette }: Props) {
     const target = { run: picked?.run ?? run, rank, index, inGap: false };
     const arrive = (found: Selection | null) => {
       if (found === null) return;
-      choose({ picked: target });
-      changeView((old) => follow(views, old, found));
+      choose((old) => {
+        // A message may lead to a rank that the filter leaves out.
+        const rankFilter = views.filter.has(rank) ? old.rankFilter : views.filter.with(rank).toString();
+        const wider = viewsFor(source, { ...old, rankFilter });
+        return {
+          picked: target,
+          rankFilter,
+          view: forAddress(wider, follow(wider, wider.fitted(old.view), found)),
+        };
+      });
     };
     select(source, target).then(arrive, () => choose({ picked: target }));
   };
@@ -122,13 +132,14 @@ export function Timelines({ source, choices, choose, palette }: Props) {
   return (
     <>
       <main aria-busy={selecting.busy}>
+        <DiagnosticsOfRuns runs={runs} only={endsEarly} />
         <RunTable
           runs={runs}
           fit={view.fit}
           drawn={views.shown}
           onToggle={(each) => choose(({ hiddenRuns }) => ({ hiddenRuns: toggled(hiddenRuns, each) }))}
         />
-        <DiagnosticsOfRuns runs={runs} />
+        <DiagnosticsOfRuns runs={runs} only={(each) => !endsEarly(each)} />
         <Toolbar
           {...{ ...shared, choices, choose }}
           severalRuns={drawn.length > 1}
@@ -137,12 +148,13 @@ export function Timelines({ source, choices, choose, palette }: Props) {
             void saveView(
               format,
               drawn.flatMap((each) => onScreen.current[each] ?? []),
+              drawn.flatMap((each) => lanes.current[each] ?? []),
             )
           }
         />
         <div class="stage">
           <div>
-            <Overview {...shared} runs={drawn} />
+            <Overview {...shared} runs={drawn} onDrawn={(each, now) => (lanes.current[each] = now)} />
             {drawn.map((each) => (
               <Timeline
                 key={each}
@@ -165,7 +177,7 @@ export function Timelines({ source, choices, choose, palette }: Props) {
           </div>
           {playhead && (
             <StepPanel
-              {...{ runs, drawn, stepping }}
+              {...{ source, drawn, stepping }}
               ranksInView={views.ranksOf(view, playhead.run).size}
               onPick={(call, inGap) => pick(playhead.run, call, inGap)}
             />

@@ -51,6 +51,8 @@ export async function openServedSource(): Promise<DataSource> {
     },
     summary: (query, full) => json(about(query.run, "summary", { ...query }, full)),
     platform: (run) => json(about(run, "platform", {})),
+    linkHistory: (run) => json(about(run, "link-history", {})),
+    awaited: (run, { rank, index }) => json(about(run, "awaited", { rank, index })),
     analysis: (run) => json(about(run, "analysis", {})),
     criticalPath: (query) => json(about(query.run, "critical-path", query)),
     callsAt: (run, ranks, time) => json(about(run, "calls-at", { ranks, time })),

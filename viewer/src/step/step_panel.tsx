@@ -1,15 +1,17 @@
 // The controls for stepping, and the list that says what each rank is doing.
 import { activities } from "../data/activity";
-import type { CallDetails, RunInfo } from "../data/source";
+import { markOf } from "../data/operation";
+import type { CallDetails, DataSource } from "../data/source";
+import { useAnswer } from "../data/use_answer";
 import { formatCount, formatInstant } from "../format";
 import { RunChoice } from "../page/run_choice";
 import "./step.css";
-import { describeTask } from "./task_text";
-import { canStep, type Moment } from "./tasks";
+import { describeTask, needsPartners } from "./task_text";
+import { canStep, type Moment, type Task } from "./tasks";
 import { listedRanks, type Stepping } from "./use_stepping";
 
 interface Props {
-  runs: readonly RunInfo[];
+  source: DataSource;
   drawn: number[];
   stepping: Stepping;
   ranksInView: number;
@@ -22,14 +24,52 @@ const sliderSteps = 1000;
 function describeEvent(event: Moment["event"]): string {
   if (event === null) return "";
   const { call, entered, undone } = event;
+  const mark = markOf(call);
+  if (mark) return `Rank ${call.rank} ${undone ? `is about to ${mark}` : `${mark}s`} region ${call.name}`;
   const verb = undone ? (entered ? "is about to enter" : "is back in") : entered ? "enters" : "leaves";
   return `Rank ${call.rank} ${verb} ${call.name}`;
 }
 
-export function StepPanel({ runs, drawn, stepping, ranksInView, onPick }: Props) {
+function TaskItem({
+  source,
+  run,
+  task,
+  moment,
+  onPick,
+}: Pick<Props, "source" | "onPick"> & { run: number; task: Task; moment: Moment }) {
+  const { rank, index } = task.call;
+  const partners = useAnswer(source, needsPartners(task, moment.time) ? [run, rank, index] : null, () =>
+    source.awaited(run, { rank, index }),
+  );
+  const known = partners.busy ? [] : (partners.value ?? []);
+  const { activity, doing, detail } = describeTask(
+    task,
+    moment.time,
+    known,
+    source.runs[run].earlyEnd?.[rank],
+  );
+  return (
+    <li
+      aria-current={moment.event?.call.rank === rank}
+      aria-busy={partners.busy}
+      onClick={() => onPick(task.call, task.phase === "before")}
+    >
+      <i style={{ background: activity === null ? "none" : `var(${activities[activity].colour})` }} />
+      <span>
+        <strong>Rank {rank}</strong> {doing}
+      </span>
+      <span class="faint" title={detail}>
+        {detail}
+      </span>
+    </li>
+  );
+}
+
+export function StepPanel({ source, drawn, stepping, ranksInView, onPick }: Props) {
+  const { runs } = source;
   const { playhead, moment, playing } = stepping;
   if (playhead === null) return null;
-  const { runtime, overviewOnly } = runs[playhead.run];
+  const { runtime, overviewOnly, earlyEnd } = runs[playhead.run];
   const can = (forth: boolean) => moment !== null && canStep(moment, forth);
   return (
     <aside class="stepping" aria-label="Step by step" aria-busy={stepping.busy && !playing}>
@@ -40,6 +80,7 @@ export function StepPanel({ runs, drawn, stepping, ranksInView, onPick }: Props)
           ×
         </button>
       </header>
+      {earlyEnd && <p class="early">This run ended early, at {formatInstant(runtime)}.</p>}
       <div class="buttons">
         <button onClick={stepping.rewind}>Start</button>
         <button
@@ -84,24 +125,9 @@ export function StepPanel({ runs, drawn, stepping, ranksInView, onPick }: Props)
       {stepping.error !== null && <p role="alert">{stepping.error}</p>}
       {overviewOnly && <p class="faint">This run's calls are left out of the report.</p>}
       <ul aria-label="Tasks">
-        {moment?.tasks.map((task) => {
-          const { activity, doing, detail } = describeTask(task, moment.time);
-          const { rank } = task.call;
-          return (
-            <li
-              aria-current={moment.event?.call.rank === rank}
-              onClick={() => onPick(task.call, task.phase === "before")}
-            >
-              <i style={{ background: activity === null ? "none" : `var(${activities[activity].colour})` }} />
-              <span>
-                <strong>Rank {rank}</strong> {doing}
-              </span>
-              <span class="faint" title={detail}>
-                {detail}
-              </span>
-            </li>
-          );
-        })}
+        {moment?.tasks.map((task) => (
+          <TaskItem key={task.call.rank} {...{ source, task, moment, onPick }} run={playhead.run} />
+        ))}
       </ul>
       {ranksInView > listedRanks && (
         <p class="faint">

@@ -1,9 +1,13 @@
-// Stepping through a run. An event is a rank's entering or leaving a call. Events come in order of time, then
+// Stepping through a run. An event is a rank's entering or leaving a call or a region. Events come in order of time, then
 // of rank, then of the rank's own calls, so that a step back undoes a step forth even among those of one instant.
+import { markOf } from "../data/operation";
 import type { RankSet } from "../data/rank_set";
 import type { CallDetails, DataSource } from "../data/source";
 
-/** Only a rank's last call is ever left behind: after any other, the rank is before the next. */
+/**
+ * Only a rank's last call is ever left behind: after any other, the rank is before the next. One inside which the
+ * run ended is never left.
+ */
 export interface Task {
   call: CallDetails;
   phase: "before" | "inside" | "after";
@@ -22,15 +26,24 @@ export async function momentAt(
   ranks: RankSet,
   time: number,
 ): Promise<Moment> {
-  const calls = await source.callsAt(run, ranks, time);
+  const reached = async (call: CallDetails | null) => {
+    const last = call && source.runs[run].earlyEnd?.[call.rank];
+    if (!last || last.done || call.index <= last.call) return call;
+    return source.call(run, { rank: call.rank, index: last.call }, false);
+  };
+  const calls = await Promise.all((await source.callsAt(run, ranks, time)).map(reached));
   const tasks = calls.flatMap((call): Task[] =>
-    call ? [{ call, phase: time >= call.to ? "after" : time >= call.from ? "inside" : "before" }] : [],
+    call ? [{ call, phase: time >= endOf(call) ? "after" : time >= call.from ? "inside" : "before" }] : [],
   );
   return { time, tasks, event: null };
 }
 
+function endOf(call: CallDetails): number {
+  return call.unfinished ? Infinity : call.to;
+}
+
 function nextTime({ call, phase }: Task): number {
-  return { before: call.from, inside: call.to, after: Infinity }[phase];
+  return { before: call.from, inside: endOf(call), after: Infinity }[phase];
 }
 
 function lastTime({ call, phase }: Task): number {
@@ -52,13 +65,14 @@ function withTask(tasks: Task[], old: Task, task: Task): Task[] {
 export async function stepForth(source: DataSource, run: number, moment: Moment): Promise<Moment> {
   if (!canStep(moment, true)) return moment;
   const task = moment.tasks.reduce((first, each) => (nextTime(each) < nextTime(first) ? each : first));
-  const entered = task.phase === "before";
+  // A region's mark is passed in one step.
+  const entered = task.phase === "before" && markOf(task.call) === null;
   const following = entered ? null : await neighbour(source, run, task.call, 1);
   const next: Task = following
     ? { call: following, phase: "before" }
     : { ...task, phase: entered ? "inside" : "after" };
   const event = { call: task.call, entered, undone: false };
-  return { time: nextTime(task), tasks: withTask(moment.tasks, task, next), event };
+  return { time: entered ? task.call.from : task.call.to, tasks: withTask(moment.tasks, task, next), event };
 }
 
 export async function stepBack(source: DataSource, run: number, moment: Moment): Promise<Moment> {
@@ -69,7 +83,7 @@ export async function stepBack(source: DataSource, run: number, moment: Moment):
   const entered = task.phase === "inside";
   const call = task.phase === "before" ? await neighbour(source, run, task.call, -1) : task.call;
   if (call === null) return moment;
-  const tasks = withTask(moment.tasks, task, { call, phase: entered ? "before" : "inside" });
+  const tasks = withTask(moment.tasks, task, { call, phase: entered || markOf(call) ? "before" : "inside" });
   // Where the step forth from here had started, or else just before the run.
   const earlier = lastTime(latest(tasks));
   const time = Number.isFinite(earlier)

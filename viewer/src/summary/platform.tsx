@@ -1,9 +1,12 @@
 // A simulated run's network, with each link coloured by how busy it was.
 import { useRef } from "preact/hooks";
-import type { Load, Platform } from "../data/summary";
-import { formatBytes, formatCount, formatShare } from "../format";
+import type { DataSource } from "../data/source";
+import type { LinkHistory, Load, Platform, SummaryQuery } from "../data/summary";
+import { useAnswer } from "../data/use_answer";
+import { formatBytes, formatCount, formatShare, formatTime } from "../format";
 import { point } from "../timeline/shapes";
 import { useWidth } from "../timeline/use_width";
+import { loadedIn } from "./link_loads";
 
 type Vertex = Platform["vertices"][number];
 
@@ -18,7 +21,7 @@ function colourOf(share: number): string {
 }
 
 function describeLoad({ bytes, load }: Load): string {
-  return `${formatBytes(bytes)}, busy ${formatShare(load)} of the run`;
+  return `${formatBytes(bytes)}, busy ${formatShare(load)} of the time`;
 }
 
 function Network({
@@ -115,7 +118,7 @@ function Network({
 function Busiest({ kind, loads }: { kind: string; loads: Platform["busiestLinks"] }) {
   if (loads.length === 0) return null;
   return (
-    <table>
+    <table aria-label={`Busiest ${kind}`}>
       <thead>
         <tr>
           <th>Busiest {kind}</th>
@@ -136,16 +139,46 @@ function Busiest({ kind, loads }: { kind: string; loads: Platform["busiestLinks"
   );
 }
 
-export function PlatformCard({ platform }: { platform: Platform }) {
+function describeScope(history: LinkHistory, { from, to, ranks }: SummaryQuery, allRanks: number): string {
+  // Finer slices than this are not worth a word.
+  const blurred = history.slice > (to - from) / 50 ? `, to the nearest ${formatTime(history.slice)}` : "";
+  const whose = history.nodeOfRank
+    ? ", from and to the nodes of the ranks in view"
+    : ", and of all ranks: too many pairs of nodes talk to keep them apart";
+  return `Loads are of the time in view${blurred}${ranks.size < allRanks ? whose : ""}`;
+}
+
+export function PlatformCard({
+  source,
+  platform: whole,
+  query,
+}: {
+  source: DataSource;
+  platform: Platform;
+  query: SummaryQuery;
+}) {
   const holder = useRef<HTMLDivElement>(null);
   const width = useWidth(holder);
-  const { description, layout, links, idleNodes } = platform;
+  const { run } = query;
+  const info = source.runs[run];
+  const isPart = query.from > 0 || query.to < info.runtime || query.ranks.size < info.ranks;
+  const asked = useAnswer(source, isPart && whole.hasHistory ? run : null, () => source.linkHistory(run));
+  const history = asked.busy ? null : asked.value;
+  const platform = history ? loadedIn(whole, history, query) : whole;
+  const { name, description, layout, links, computeNodes, usedNodes } = platform;
   const busiest = links.reduce((most, { load }) => Math.max(most, load), 0);
+  const idle = computeNodes - usedNodes;
   return (
-    <figure class="platform" aria-label="Platform">
+    <figure class="platform" aria-label="Platform" aria-busy={asked.busy}>
       <figcaption>
-        Platform <span class="faint">{description && `${description}; `}loads are of the whole run</span>
+        Platform <span class="faint">{[name, description].filter(Boolean).join(": ")}</span>
       </figcaption>
+      <p class="scope faint">
+        {history ? describeScope(history, query, info.ranks) : "Loads are of the whole run"}
+        {isPart && !whole.hasHistory && ", since this trace does not say when its links were busy"}.
+        {idle > 0 &&
+          ` The job has ${formatCount(usedNodes)} of the ${formatCount(computeNodes, "node")}; ${formatCount(idle)} ${idle === 1 ? "is" : "are"} idle.`}
+      </p>
       <div ref={holder}>
         {layout === "" && <p class="faint">The trace holds no picture of its network.</p>}
         {layout !== "" && width > 0 && <Network {...{ platform, busiest, width }} />}
@@ -157,13 +190,13 @@ export function PlatformCard({ platform }: { platform: Platform }) {
               </span>
             )}
             {layout !== "bus" && <span>Each direction keeps to its right</span>}
-            {idleNodes > 0 && <span>{formatCount(idleNodes, "idle node")} left out</span>}
+            {platform.leavesOut && <span>What has neither a rank nor traffic is left out</span>}
           </p>
         )}
       </div>
       <div>
         <Busiest kind="links" loads={platform.busiestLinks} />
-        <Busiest kind="disks" loads={platform.busiestDisks} />
+        <Busiest kind={history ? "disks, of the whole run" : "disks"} loads={platform.busiestDisks} />
       </div>
     </figure>
   );

@@ -1,7 +1,7 @@
 // The totals of what the timeline shows, for one run.
 import { useMemo } from "preact/hooks";
 import { RankSet } from "../data/rank_set";
-import type { DataSource } from "../data/source";
+import type { DataSource, RunInfo } from "../data/source";
 import type { RangeSummary, SummaryQuery } from "../data/summary";
 import { useAnswer } from "../data/use_answer";
 import { formatCount, formatInstant, formatShare } from "../format";
@@ -27,11 +27,19 @@ export interface Summarised {
 // In milliseconds. The timeline goes first while the reader is moving.
 const restBeforeAsking = 250;
 
+/** The totals leave out MPI_Init and MPI_Finalize, and so does a summary of any part of the runtime. */
+function inRuntime(query: SummaryQuery, { runtime }: RunInfo): SummaryQuery {
+  const [from, to] = [Math.max(query.from, 0), Math.min(query.to, runtime)];
+  return to - from >= 1 ? { ...query, from, to } : query;
+}
+
 export function Summary({ source, drawn, query: wanted, onChooseRun }: Props) {
   const { run } = wanted;
   const info = source.runs[run];
   const whole = info.overviewOnly === true;
-  const query = whole ? { run, from: 0, to: info.runtime, ranks: RankSet.all(info.ranks) } : wanted;
+  const query = whole
+    ? { run, from: 0, to: info.runtime, ranks: RankSet.all(info.ranks) }
+    : inRuntime(wanted, info);
   const { value, error, busy } = useAnswer(
     source,
     query,
@@ -39,18 +47,23 @@ export function Summary({ source, drawn, query: wanted, onChooseRun }: Props) {
     { delay: restBeforeAsking, isRough: ({ summary }) => summary.rough },
   );
   const simulated = info.provenance === "simulated";
-  const platform = useAnswer(source, simulated ? run : null, () => source.platform(run)).value;
+  const platform = useAnswer(source, simulated ? run : null, async () => ({
+    run,
+    platform: await source.platform(run),
+  })).value;
   // The page redraws at each frame of a zoom, and these only with a new answer.
   const cards = useMemo(
     () =>
       value && (
         <div class="cards">
-          <TimeByRank {...value} />
+          <TimeByRank {...value} runtime={source.runs[value.query.run].runtime} />
           <Functions {...value} />
           <Matrix {...value} />
           <Sizes {...value} />
           <Files {...value} />
-          {platform && <PlatformCard platform={platform} />}
+          {platform?.run === value.query.run && (
+            <PlatformCard source={source} platform={platform.platform} query={value.query} />
+          )}
         </div>
       ),
     [value, platform],
@@ -66,6 +79,7 @@ export function Summary({ source, drawn, query: wanted, onChooseRun }: Props) {
         <RunChoice runs={source.runs} among={drawn} chosen={run} onChoose={onChooseRun} />
         <span class="faint">
           {span}, {formatCount(query.ranks.size, "rank")}
+          {info.earlyEnd && "; the run ended early"}
           {value?.summary.rough &&
             `; estimated from ${formatShare(value.summary.shareRead)} of the calls, while all are counted`}
         </span>

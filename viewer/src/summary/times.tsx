@@ -1,5 +1,6 @@
 // Where the time went: by rank and kind, by function, and by file.
 import { activities, Activity } from "../data/activity";
+import { overlap } from "../data/source";
 import { formatBytes, formatCount, formatShare, formatTime } from "../format";
 import { groupsOf } from "./groups";
 import type { Summarised } from "./summary";
@@ -17,19 +18,88 @@ function Part({ activity, share, title }: { activity: Activity; share: number; t
   );
 }
 
-export function TimeByRank(summarised: Summarised) {
+/** The parts of the table of runs, each with the colours that it is made of. Null is the timeline's blank. */
+const kinds: { name: string; parts: [string, Activity | null][] }[] = [
+  { name: "Computing", parts: [["Computing", Activity.Computing]] },
+  {
+    name: "Communicating",
+    parts: [
+      ["Messages", Activity.Message],
+      ["Collectives", Activity.Collective],
+      ["Other MPI", Activity.Other],
+    ],
+  },
+  {
+    name: "Waiting",
+    parts: [
+      ["For other ranks", Activity.Waiting],
+      ["No free core", Activity.NoCore],
+      ["Asleep", Activity.Asleep],
+      ["Not started, or done", null],
+    ],
+  },
+  { name: "File I/O", parts: [["File I/O", Activity.Io]] },
+];
+
+const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
+
+function TimeByKind({ means, blank }: { means: number[]; blank: number }) {
+  const timeOf = (activity: Activity | null) => (activity === null ? blank : means[activity]);
+  const row = (name: string, time: number, activity?: Activity | null, indented = false) =>
+    time > 0 && (
+      <tr class={indented ? "part" : ""}>
+        <td>
+          {activity !== undefined && (
+            <i
+              class={activity === null ? "blank" : ""}
+              style={activity === null ? {} : { background: `var(${activities[activity].colour})` }}
+            />
+          )}
+          {name}
+        </td>
+        <td>{formatTime(time)}</td>
+        <td>{formatShare(time / (sum(means) + blank))}</td>
+      </tr>
+    );
+  return (
+    <table aria-label="Time by kind">
+      <thead>
+        <tr>
+          <th>Kind</th>
+          <th>Mean time</th>
+          <th>Share</th>
+        </tr>
+      </thead>
+      <tbody>
+        {kinds.map(({ name, parts }) =>
+          parts.length === 1
+            ? row(name, timeOf(parts[0][1]), parts[0][1])
+            : [
+                row(name, sum(parts.map(([, activity]) => timeOf(activity)))),
+                parts.map(([part, activity]) => row(part, timeOf(activity), activity, true)),
+              ],
+        )}
+      </tbody>
+    </table>
+  );
+}
+
+function meansOf({ query, summary }: Summarised): number[] {
+  return activities.map(
+    (_, activity) => sum(summary.times.map((times) => times[activity])) / query.ranks.size,
+  );
+}
+
+export function TimeByRank({ runtime, ...summarised }: Summarised & { runtime: number }) {
   const { query, summary } = summarised;
   const groups = groupsOf(summarised);
-  const longest = Math.max(
-    1,
-    ...summary.times.map((times, at) => times.reduce((a, b) => a + b) / groups[at].size),
-  );
+  const span = overlap(query, { from: 0, to: runtime });
+  const longest = Math.max(1, span, ...summary.times.map((times, at) => sum(times) / groups[at].size));
   const height = Math.min(Math.floor(barsHeight / groups.length), tallestBar);
   const namedEvery = Math.ceil(nameHeight / height);
-  const means = activities.map(
-    (_, activity) => summary.times.reduce((sum, times) => sum + times[activity], 0) / query.ranks.size,
-  );
-  const all = means.reduce((a, b) => a + b);
+  const means = meansOf(summarised);
+  // Less is rounding, or the error of an estimate.
+  const blank = span - sum(means) > span * (summary.rough ? 0.02 : 1e-9) ? span - sum(means) : 0;
   return (
     <figure aria-label="Time by rank">
       <figcaption>Time by rank</figcaption>
@@ -46,35 +116,23 @@ export function TimeByRank(summarised: Summarised) {
           </div>
         ))}
       </div>
-      <table aria-label="Time by kind">
-        <thead>
-          <tr>
-            <th>Kind</th>
-            <th>Mean time</th>
-            <th>Share</th>
-          </tr>
-        </thead>
-        <tbody>
-          {means.map(
-            (time, activity) =>
-              time > 0 && (
-                <tr>
-                  <td>
-                    <i style={{ background: `var(${activities[activity].colour})` }} />
-                    {activities[activity].name}
-                  </td>
-                  <td>{formatTime(time)}</td>
-                  <td>{formatShare(time / all)}</td>
-                </tr>
-              ),
-          )}
-        </tbody>
-      </table>
+      <TimeByKind {...{ means, blank }} />
     </figure>
   );
 }
 
-export function Functions({ query, summary: { functions } }: Summarised) {
+export function Functions({ query, summary }: Summarised) {
+  const between = (
+    name: string,
+    activity: Activity,
+    time = sum(summary.times.map((times) => times[activity])),
+  ) => (time > 0 ? [{ name, activity, calls: null, time, waiting: 0 }] : []);
+  const functions = [
+    ...between("Computing", Activity.Computing, summary.computingBetween),
+    ...between("No free core", Activity.NoCore),
+    ...between("Asleep", Activity.Asleep),
+    ...summary.functions,
+  ].sort((a, b) => b.time - a.time);
   const longest = Math.max(1, ...functions.map(({ time }) => time));
   return (
     <figure aria-label="Time by function">
@@ -93,7 +151,9 @@ export function Functions({ query, summary: { functions } }: Summarised) {
             {functions.map(({ name, activity, calls, time, waiting }) => (
               <tr>
                 <td title={name}>{name}</td>
-                {calls > 0 ? (
+                {calls === null ? (
+                  <td title="Between the calls">–</td>
+                ) : calls > 0 ? (
                   <td>{formatCount(Math.round(calls))}</td>
                 ) : (
                   <td title="It began before this time">–</td>

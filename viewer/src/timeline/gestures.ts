@@ -1,6 +1,6 @@
 // The mouse on a timeline. Places are in CSS pixels from the picture's corner.
 import type { HTMLAttributes, TargetedMouseEvent } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Rows } from "./rows";
 import { clamp, type View, type Views } from "./view";
 
@@ -36,6 +36,43 @@ function pointOf(event: TargetedMouseEvent<HTMLElement>): Point {
   return { x: event.clientX - box.left, y: event.clientY - box.top };
 }
 
+/** A pinch on a touchpad arrives as many small steps with Ctrl held. */
+function turnOf(event: WheelEvent): { dx: number; dy: number; factor: number } {
+  const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : lineHeight;
+  const [dx, dy] = [event.deltaX * unit, event.deltaY * unit];
+  return { dx, dy, factor: Math.exp(clamp(-dy / 100, -0.5, 0.5)) };
+}
+
+/**
+ * Fewer ranks may make a lower picture, which then leaves the mouse outside. So once begun, Alt + wheel keeps to
+ * its picture and its place in it, until the mouse moves.
+ */
+function useRankZoom({ views, changeView }: Pick<Surroundings, "views" | "changeView">) {
+  const held = useRef<{ at: number; x: number; y: number } | null>(null);
+  const zoom = (event: WheelEvent, at: number) => {
+    held.current = { at, x: event.screenX, y: event.screenY };
+    changeView((old) => views.zoomRanks(old, turnOf(event).factor, at));
+  };
+  useLayoutEffect(() => {
+    const goOn = (event: WheelEvent) => {
+      const before = held.current;
+      held.current = null;
+      if (
+        !before ||
+        !event.altKey ||
+        Math.hypot(event.screenX - before.x, event.screenY - before.y) > 4 * clickSlack
+      )
+        return;
+      zoom(event, before.at);
+      event.preventDefault();
+      event.stopPropagation();
+    };
+    addEventListener("wheel", goOn, { capture: true, passive: false });
+    return () => removeEventListener("wheel", goOn, { capture: true });
+  });
+  return zoom;
+}
+
 /** Tells the share of an element's width at which the mouse is, from a press until its release. */
 export function dragAlong(onDrag: (share: number, pressed: boolean) => void): HTMLAttributes<HTMLDivElement> {
   const shareOf = (event: TargetedMouseEvent<HTMLElement>) =>
@@ -54,6 +91,7 @@ export function dragAlong(onDrag: (share: number, pressed: boolean) => void): HT
 
 export function useGestures({ views, view, changeView, rows, width, onHover, onClick }: Surroundings) {
   const drag = useRef<Drag | null>(null);
+  const zoomRanks = useRankZoom({ views, changeView });
   const [frame, setFrame] = useState<{ left: number; top: number; width: number; height: number } | null>(
     null,
   );
@@ -118,12 +156,9 @@ export function useGestures({ views, view, changeView, rows, width, onHover, onC
     },
     onWheel(event) {
       const { x, y } = pointOf(event);
-      const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : lineHeight;
-      const [dx, dy] = [event.deltaX * unit, event.deltaY * unit];
-      // A pinch on a touchpad arrives as many small steps with Ctrl held.
-      const factor = Math.exp(clamp(-dy / 100, -0.5, 0.5));
+      const { dx, dy, factor } = turnOf(event);
       if (event.ctrlKey || event.metaKey) changeView((old) => views.zoom(old, factor, x / width));
-      else if (event.altKey) changeView((old) => views.zoomRanks(old, factor, y / rows.height));
+      else if (event.altKey) zoomRanks(event, y / rows.height);
       else if (Math.abs(dx) > Math.abs(dy)) changeView((old) => views.pan(old, dx / width));
       else if (event.shiftKey) changeView((old) => views.pan(old, dy / width));
       else return; // the plain wheel scrolls the page

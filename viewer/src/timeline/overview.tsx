@@ -1,13 +1,21 @@
 // The strip that shows each whole run, with the part that the timelines show. Pressing moves that part.
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { DataSource, Interval, PictureQuery } from "../data/source";
 import { useAnswer } from "../data/use_answer";
 import { profileShapes } from "./colours";
 import { dragAlong, type ChangeView } from "./gestures";
 import type { Palette } from "./palette";
-import { paint } from "./shapes";
+import { paint, type Shape } from "./shapes";
 import { useWidth } from "./use_width";
 import { clamp, type View, type Views } from "./view";
+
+/** What a run's lane shows at present, for exporting. */
+export interface DrawnLane {
+  shapes: Shape[];
+  height: number;
+  /** The shares of the width between which the timelines' part lies, unless that is all. */
+  window: Interval | null;
+}
 
 interface Props {
   source: DataSource;
@@ -17,6 +25,7 @@ interface Props {
   changeView: ChangeView;
   palette: Palette;
   hidden: number[];
+  onDrawn: (run: number, drawn: DrawnLane | null) => void;
 }
 
 // In CSS pixels.
@@ -33,6 +42,7 @@ function Lane({
   changeView,
   palette,
   hidden,
+  onDrawn,
 }: Props & { run: number; height: number }) {
   const lane = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
@@ -58,16 +68,13 @@ function Lane({
     async () => ({ query, picture: await source.picture(query) }),
     { delay: 1, isRough: ({ picture }) => picture.surveyed < 1 },
   );
+  const shapes = useMemo(
+    () => (pictured ? profileShapes(pictured, { width, height }, palette, hidden) : []),
+    [pictured, height, palette, hidden],
+  );
   useLayoutEffect(() => {
-    if (pictured && canvas.current)
-      paint(
-        canvas.current,
-        width,
-        height,
-        profileShapes(pictured, { width, height }, palette, hidden),
-        palette.font,
-      );
-  }, [pictured, height, palette, hidden]);
+    if (pictured && canvas.current) paint(canvas.current, width, height, shapes, palette.font);
+  }, [shapes]);
 
   const [left, right] = [0, 1].map((edge) => views.shareOf(home, run, views.timeAt(view, run, edge)));
   const handlers = dragAlong((share, pressed) => {
@@ -75,11 +82,20 @@ function Lane({
     const time = views.timeAt(home, run, share);
     changeView((old) => views.pan(old, views.shareOf(old, run, time) - grip.current));
   });
+  const isPart = left > 0.001 || right < 0.999;
+  useLayoutEffect(() => {
+    onDrawn(run, {
+      shapes,
+      height,
+      window: isPart ? { from: clamp(left, 0, 1), to: clamp(right, 0, 1) } : null,
+    });
+    return () => onDrawn(run, null);
+  });
   const edges = { left: `${100 * clamp(left, 0, 1)}%`, right: `${100 * clamp(1 - right, 0, 1)}%` };
   return (
     <div ref={lane} style={{ height }} title={source.runs[run].label} {...handlers}>
       <canvas ref={canvas} />
-      {(left > 0.001 || right < 0.999) && <div class="window" style={edges} />}
+      {isPart && <div class="window" style={edges} />}
     </div>
   );
 }

@@ -20,6 +20,7 @@ export interface Drawn {
   scene: Scene;
   dress: Dress;
   playhead: number | null;
+  notes: string[];
 }
 
 interface Props extends Omit<Dress, "path"> {
@@ -49,6 +50,10 @@ export const profileHeight = 40;
 
 export function hasProfile(info: RunInfo, rows: Rows): boolean {
   return rows.ranks.size > fewRanks || info.overviewOnly === true;
+}
+
+export function describeRuntime({ earlyEnd, runtime }: RunInfo): string {
+  return `${earlyEnd ? "ended early, after " : ""}${formatTime(runtime)}`;
 }
 
 export function rankName(info: RunInfo, rank: number): string {
@@ -81,7 +86,7 @@ function queryFor(
   };
 }
 
-export function remarks(info: RunInfo, { picture, rows, query }: Scene): string[] {
+function remarks(info: RunInfo, { picture, rows, query }: Scene): string[] {
   const { messages, messagesInView, rough, surveyed } = picture;
   const thinned = `arrows for ${formatCount(messages.length)} of ${formatCount(messagesInView ?? 0, "message")}`;
   const unread = query.arrowGrid !== null && messagesInView === null && info.messages > 0;
@@ -146,10 +151,6 @@ export function Timeline(props: Props) {
     if (scene && marks.current)
       paint(marks.current, scene.width, scene.rows.height, markShapes(scene, dress), palette.font);
   }, [scene, palette, hidden, highlight, path]);
-  useLayoutEffect(() => {
-    props.onDrawn(scene && { info, scene, dress, playhead });
-    return () => props.onDrawn(null);
-  });
 
   const lookUp = async ({ x, y }: Point): Promise<Hovered | null> => {
     if (playhead !== null && x > playhead * width) return null;
@@ -186,6 +187,10 @@ export function Timeline(props: Props) {
     ...(path?.merged ? ["critical path simplified"] : []),
     ...(scene ? remarks(info, scene) : []),
   ];
+  useLayoutEffect(() => {
+    props.onDrawn(scene && { info, scene, dress, playhead, notes });
+    return () => props.onDrawn(null);
+  });
   return (
     <section
       class="timeline"
@@ -194,7 +199,7 @@ export function Timeline(props: Props) {
     >
       <header>
         <h2>{info.label}</h2>
-        <span>{formatTime(info.runtime)}</span>
+        <span class={info.earlyEnd ? "early" : ""}>{describeRuntime(info)}</span>
         <span class="remarks">{notes.join(" · ")}</span>
       </header>
       <Axis shown={shown} width={width} onScrub={playhead === null ? undefined : props.onScrub} />

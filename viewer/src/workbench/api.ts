@@ -27,11 +27,24 @@ export interface PlatformCheck {
   fault?: string;
 }
 
-export interface StepReport {
+/** "compile", "run", or the number of a platform. */
+export type Slot = string;
+
+export interface Step {
+  id: number;
+  /** As the page wrote it. */
+  request: string;
   command: string;
-  state: "running" | "done" | "failed" | "cancelled";
+  state: "running" | "done" | "endedEarly" | "failed" | "cancelled" | "refused";
+  cancelling: boolean;
   seconds: number;
   explanation: string;
+  /** What is to be said of its trace, if that is not of a whole run. */
+  earlyEnd: string;
+  /** The files that it read, and that have changed since. */
+  changed: string[];
+  /** While no rank of its job begins or ends a call. */
+  stall?: { seconds: number; deadlock: boolean; places: string[] };
   outputBytes: number;
   /** Left out when it has not grown. */
   output?: string;
@@ -39,9 +52,17 @@ export interface StepReport {
 }
 
 /** Times are picoseconds, and the parts are means over ranks. */
-export interface RunTotals {
+export interface ListedRun {
+  id: number;
+  path: string;
   label: string;
+  /** On the command line. */
+  given: boolean;
+  shown: boolean;
   ranks: number;
+  program: string;
+  platform: string;
+  complete: boolean;
   runtime: number;
   computing: number;
   communicating: number;
@@ -50,21 +71,41 @@ export interface RunTotals {
   diagnostics: Diagnostic[];
 }
 
+export interface State {
+  steps: Partial<Record<Slot, Step>>;
+  /** The steps still to come, the running one first. */
+  queue: Slot[];
+  runs: ListedRun[];
+  /** Of the runs that are shown. */
+  revision: number;
+  /** As a page last wrote them; empty if none has. */
+  choices: string;
+}
+
+/** An empty program or trace stands for the product of the step before. */
 export interface StepRequests {
   compile: { sources: string[]; flags: string; libraries: string; mpi: string };
   run: { program: string; processes: number; arguments: string; mpi: string };
   simulate: PlatformRequest & { trace: string };
 }
 
-type Routes = { [Kind in keyof StepRequests]: [StepRequests[Kind], { id: number }] } & {
+/** These are answered with the state that they leave. */
+export interface Changes {
+  state: object;
+  choose: { choices: string; forget: Slot[] };
+  start: { steps: (StepRequests[keyof StepRequests] & { slot: Slot; request: string })[] };
+  cancel: object;
+  open: { path: string };
+  show: { id: number; shown: boolean };
+  remove: { id: number };
+}
+
+/** `seen` has the size of the output that the page holds, by the step's number. */
+type Routes = { [Route in keyof Changes]: [Changes[Route] & { seen?: Record<number, number> }, State] } & {
   setup: [object, Setup];
   files: [{ path: string }, { name: string; kind: FileKind }[]];
-  show: [{ path: string }, RunTotals];
-  hide: [{ path: string }, object];
   platform: [PlatformRequest & { ranks: number }, PlatformCheck];
   save: [PlatformRequest, { path: string }];
-  step: [{ id: number; outputBytes: number }, StepReport];
-  cancel: [{ id: number }, StepReport];
 };
 
 export class Unreachable extends Error {

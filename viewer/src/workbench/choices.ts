@@ -9,7 +9,7 @@ export interface ChosenFile {
 export interface PlatformChoice {
   id: number;
   base: string;
-  /** By key; only those that differ from the base. */
+  /** By key; only those that differ from the base. An empty one clears the base's value. */
   edits: Record<string, string>;
   /** Further settings, one a line. */
   further: string;
@@ -42,6 +42,15 @@ export const firstChoices: Choices = {
   platforms: [newPlatform(0, "ethernet-1g"), newPlatform(1, "infiniband-hdr")],
 };
 
+/** As a page wrote them, perhaps at an earlier start of the server. */
+export function readChoices(text: string): Choices {
+  try {
+    return { ...firstChoices, ...(JSON.parse(text) as Partial<Choices>) };
+  } catch {
+    return firstChoices;
+  }
+}
+
 export function isSource({ kind }: ChosenFile): boolean {
   return kind === "c" || kind === "cpp" || kind === "fortran";
 }
@@ -68,7 +77,7 @@ export function runRequest(choices: Choices, program: string): StepRequests["run
 
 export function platformRequest({ base, edits, further, name }: PlatformChoice): PlatformRequest {
   const settings = [
-    ...Object.entries(edits).flatMap(([key, value]) => (value.trim() ? [`${key}=${value.trim()}`] : [])),
+    ...Object.entries(edits).map(([key, value]) => `${key}=${value.trim() || "unset"}`),
     ...further.split("\n").flatMap((line) => (/^\s*(#|$)/.test(line) ? [] : [line.trim()])),
   ];
   const changes = settings.map((setting) => setting.replace(/^[^=]*\./, ""));

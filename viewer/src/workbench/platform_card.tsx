@@ -9,6 +9,8 @@ import type { Session } from "./session";
 import { StepView } from "./step_view";
 
 const typingMilliseconds = 200;
+// A file may change in an editor at any time.
+const rereadMilliseconds = 2000;
 
 interface CardProps {
   session: Session;
@@ -16,8 +18,14 @@ interface CardProps {
 }
 
 function useCheck({ session, platform }: CardProps): PlatformCheck {
-  const { results, choices } = session.state;
-  const ranks = results.find(({ path }) => path === session.trace)?.ranks ?? (Number(choices.processes) || 1);
+  const { state, choices, setup } = session;
+  const ranks =
+    state.runs.find(({ path }) => path === session.trace)?.ranks ?? (Number(choices.processes) || 1);
+  const isFile = !setup.presets.some(({ name }) => name === platform.base);
+  const reading = isFile && [
+    Math.floor(performance.now() / rereadMilliseconds),
+    state.steps[platform.id]?.id,
+  ];
   const request = { ...platformRequest(platform), name: "", ranks };
   const [check, setCheck] = useState<PlatformCheck>();
   useEffect(() => {
@@ -31,14 +39,14 @@ function useCheck({ session, platform }: CardProps): PlatformCheck {
       current = false;
       clearTimeout(timer);
     };
-  }, [JSON.stringify(request)]);
+  }, [JSON.stringify([request, reading])]);
   return check ?? { values: {} };
 }
 
 function PlatformForm({ session, platform, check }: CardProps & { check: PlatformCheck }) {
   const [saved, setSaved] = useState("");
   const change = (changes: Partial<PlatformChoice>) => {
-    const { platforms } = session.state.choices;
+    const { platforms } = session.choices;
     session.choose({
       platforms: platforms.map((old) => (old.id === platform.id ? { ...old, ...changes } : old)),
     });
@@ -52,7 +60,7 @@ function PlatformForm({ session, platform, check }: CardProps & { check: Platfor
     const changed = { ...platform.edits, [field.key]: value };
     // Another topology has other fields, and would refuse the former's.
     const shown = Object.values(fieldsWith(changed)).flat();
-    const kept = shown.filter((each) => each.key in changed && changed[each.key] !== baseValue(each));
+    const kept = shown.filter((each) => each.key in changed && changed[each.key].trim() !== baseValue(each));
     change({ edits: Object.fromEntries(kept.map(({ key }) => [key, changed[key]])) });
   };
   const save = () =>
@@ -78,11 +86,10 @@ function PlatformForm({ session, platform, check }: CardProps & { check: Platfor
               label={field.label}
               hint={field.hint}
               options={field.options}
-              class={check.fault?.includes(`${field.key}=`) ? "wrong" : edits[field.key] ? "edited" : ""}
+              class={check.fault?.includes(`${field.key}=`) ? "wrong" : field.key in edits ? "edited" : ""}
               value={edits[field.key] ?? baseValue(field)}
               placeholder={
-                check.values[field.key] ??
-                (field.absent || (!hasStorage ? "as recorded" : field.options ? "local" : "unlimited"))
+                field.absent || (!hasStorage ? "as recorded" : field.options ? "local" : "typical")
               }
               onChange={(value) => edit(field, value)}
             />
@@ -140,7 +147,7 @@ export function PlatformCard({ session, platform }: CardProps) {
       </div>
       {editing && <PlatformForm session={session} platform={platform} check={check} />}
       {check.fault && <p role="alert">{check.fault.replace(/^--set [^=]*=.*?: /, "")}</p>}
-      <StepView session={session} slot={platform.id} />
+      <StepView session={session} slot={String(platform.id)} />
     </li>
   );
 }

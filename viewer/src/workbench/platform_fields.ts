@@ -25,7 +25,7 @@ function networkFields({ topologies }: Setup, topology: string): PlatformField[]
   ];
   return [
     field("network.topology", "Topology", "star", "", names),
-    field("network.bandwidth", "Bandwidth", "unlimited", "Of a link, such as 10Gbit/s"),
+    field("network.bandwidth", "Bandwidth", "typical", "Of a link, such as 10Gbit/s"),
     field("network.latency", "Latency", "0", "Of a link, such as 5us"),
     ...shape.filter(({ key }) => shapeKeys.includes(key.replace("network.", ""))),
   ];
@@ -45,7 +45,7 @@ export function platformFields(setup: Setup, topology: string): Record<string, P
       field("nodes.speed", "Speed", "1", "2 computes twice as fast"),
       field("nodes.memory_bandwidth", "Memory", "typical", "A node's bandwidth, such as 200GB/s"),
       field("placement.policy", "Placement", "block", "Of ranks on nodes", ["block", "cyclic", "random"]),
-      field("intranode.bandwidth", "Inside a node", "unlimited", "Bandwidth, such as 8GB/s"),
+      field("intranode.bandwidth", "Inside a node", "typical", "Bandwidth, such as 8GB/s"),
     ],
     MPI: [
       field("mpi.library", "Library", "openmpi", "Chooses the algorithms", ["openmpi", "mpich"]),

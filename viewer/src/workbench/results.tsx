@@ -1,6 +1,8 @@
-// The runs that the workbench has made, and which of them the viewer shows.
+// The server's list of runs, and which of them the viewer shows.
 import { DiagnosticsOfRuns } from "../findings/diagnostics";
-import { formatTime } from "../format";
+import { formatCount, formatTime } from "../format";
+import { Reflowing } from "../page/reflowing";
+import type { ListedRun } from "./api";
 import type { Session } from "./session";
 
 const parts = [
@@ -10,57 +12,91 @@ const parts = [
   { key: "io", label: "I/O", colour: "--io" },
 ] as const;
 
+function describeRun({ ranks, program, platform }: ListedRun): string {
+  return [
+    program.replace(/^(\.\/)?foresim-workbench\//, ""),
+    formatCount(ranks, "rank"),
+    platform && `on ${platform}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
 export function Results({ session }: { session: Session }) {
-  const { results } = session.state;
-  const longest = Math.max(1, ...results.map(({ runtime }) => runtime));
+  const { runs } = session.state;
+  // A run that hung for long would leave no room for the others.
+  const withBars = runs.filter(({ shown, complete }) => shown && complete);
+  const longest = Math.max(1, ...withBars.map(({ runtime }) => runtime));
   return (
     <div class="results">
-      <table>
-        <thead>
-          <tr>
-            <th>Show in the timeline</th>
-            <th>Runtime</th>
-            {parts.map(({ label, colour }) => (
-              <th>
-                <i style={{ background: `var(${colour})` }} /> {label}
-              </th>
-            ))}
-            <td />
-          </tr>
-        </thead>
-        <tbody>
-          {results.map((result) => (
-            <tr key={result.path} class={result.shown ? "" : "faint"}>
-              <th title={result.path}>
-                <label>
-                  <input
-                    type="checkbox"
-                    checked={result.shown}
-                    onChange={() => void session.show(result.path, !result.shown)}
-                  />
-                  {result.label}
-                </label>
-              </th>
-              <td>
-                <strong>{formatTime(result.runtime)}</strong>
-              </td>
-              {parts.map(({ key }) => (
-                <td>{formatTime(result[key])}</td>
+      <Reflowing of={runs.length}>
+        <table aria-label="Listed runs">
+          <thead>
+            <tr>
+              <th>Show in the timeline</th>
+              <th>Runtime</th>
+              {parts.map(({ label, colour }) => (
+                <th>
+                  <i style={{ background: `var(${colour})` }} /> {label}
+                </th>
               ))}
-              <td class="parts">
-                <div>
-                  {parts.map(({ key, colour }) => (
-                    <span
-                      style={{ width: `${(100 * result[key]) / longest}%`, background: `var(${colour})` }}
-                    />
-                  ))}
-                </div>
-              </td>
+              <td colSpan={2} />
             </tr>
-          ))}
-        </tbody>
-      </table>
-      <DiagnosticsOfRuns runs={results.filter((result) => result.shown)} />
+          </thead>
+          <tbody>
+            {runs.map((run) => (
+              <tr key={run.id} class={run.shown ? "" : "faint"}>
+                <th title={run.path}>
+                  <label>
+                    <input
+                      type="checkbox"
+                      checked={run.shown}
+                      onChange={() => void session.send("show", { id: run.id, shown: !run.shown })}
+                    />
+                    {run.label}
+                  </label>
+                  <small class="faint">{describeRun(run)}</small>
+                </th>
+                {run.complete ? (
+                  <>
+                    <td data-label="Runtime">
+                      <strong>{formatTime(run.runtime)}</strong>
+                    </td>
+                    {parts.map(({ key, label }) => (
+                      <td data-label={label}>{formatTime(run[key])}</td>
+                    ))}
+                  </>
+                ) : (
+                  <td colSpan={1 + parts.length} class="early">
+                    Ended early, after {formatTime(run.runtime)}
+                  </td>
+                )}
+                <td class="bar">
+                  <div>
+                    {withBars.includes(run) &&
+                      parts.map(({ key, colour }) => (
+                        <span
+                          style={{ width: `${(100 * run[key]) / longest}%`, background: `var(${colour})` }}
+                        />
+                      ))}
+                  </div>
+                </td>
+                <td>
+                  <button
+                    class="link"
+                    aria-label={`Remove ${run.label}`}
+                    title="Take it off this list. Its file stays."
+                    onClick={() => void session.send("remove", { id: run.id })}
+                  >
+                    ×
+                  </button>
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Reflowing>
+      <DiagnosticsOfRuns runs={runs.filter(({ shown }) => shown)} />
     </div>
   );
 }

@@ -1,95 +1,87 @@
-// The workbench's state, and the steps that change it. It is kept in the browser tab's storage, so that the
-// steps survive a reload.
+// The page's copy of the workbench's state. The server holds it, with the steps that are under way, so every tab
+// shows the same and none is needed.
 import { describeError } from "../data/use_answer";
-import { ask, Unreachable, type RunTotals, type Setup, type StepReport, type StepRequests } from "./api";
+import { ask, Unreachable, type Changes, type Setup, type Slot, type State, type StepRequests } from "./api";
 import {
   compileRequest,
   firstChoices,
   isSource,
   platformRequest,
+  readChoices,
   runRequest,
   withFileToggled,
   type Choices,
   type ChosenFile,
 } from "./choices";
 
-/** "compile", "run", or the number of a platform. */
-export type Slot = "compile" | "run" | number;
-
-export interface Step extends StepReport {
-  /** The server's number; there is none if it refused the step. */
-  id?: number;
-  request: string;
-  cancelling?: boolean;
-}
-
-export interface Result extends RunTotals {
-  path: string;
-  shown: boolean;
-}
-
-interface State {
-  choices: Choices;
-  steps: Partial<Record<Slot, Step>>;
-  /** The steps still to come of what the user asked for, the running one first. */
-  queue: Slot[];
-  results: Result[];
-}
-
-const pollMilliseconds = 150;
-// Each start of the server has another token, and so a state of its own.
-const storageKey = `workbench ${location.pathname}`;
+// In milliseconds.
+const busyPoll = 150;
+const idlePoll = 1000;
 
 export class Session {
-  state: State = { choices: firstChoices, steps: {}, queue: [], results: [] };
+  choices = firstChoices;
   fault = "";
   onChange = (): void => undefined;
   onRunsChanged = (): void | Promise<void> => undefined;
 
-  constructor(readonly setup: Setup) {
-    const stored = sessionStorage.getItem(storageKey);
-    if (stored) this.state = JSON.parse(stored) as State;
-    void this.work();
+  /** The slots whose steps the choices have outdated. Null once the server has the choices. */
+  private unsent: Set<Slot> | null = null;
+  /** One request at a time, so that an older state never follows a newer one. */
+  private requests = Promise.resolve();
+  private answeredAt = 0;
+  private unreachable = false;
+  private starting = false;
+
+  constructor(
+    readonly setup: Setup,
+    public state: State,
+  ) {
+    this.choices = readChoices(state.choices);
+    void this.poll();
   }
 
   get busy(): boolean {
-    return this.state.queue.length > 0;
-  }
-
-  get program(): string | undefined {
-    return this.chosen("program") ?? this.productOf("compile");
+    return this.starting || this.state.queue.length > 0;
   }
 
   get trace(): string | undefined {
-    return this.chosen("trace") ?? this.productOf("run");
+    const run = this.state.steps.run;
+    return (
+      this.chosen("trace") ?? (run?.state === "done" || run?.state === "endedEarly" ? run.product : undefined)
+    );
+  }
+
+  /** Sources are compiled for each run, since any file that they include may have changed. */
+  get recording(): Slot[] {
+    if (this.choices.files.some(isSource)) return ["compile", "run"];
+    return this.chosen("program") ? ["run"] : [];
   }
 
   get simulations(): Slot[] {
-    return this.state.choices.platforms.map(({ id }) => id);
+    return this.choices.platforms.map(({ id }) => String(id));
   }
 
   /** From the chosen file to the last platform. */
   get allSteps(): Slot[] {
-    const { files } = this.state.choices;
-    if (files.length === 0) return [];
-    if (files.some(isSource)) return ["compile", "run", ...this.simulations];
-    return this.chosen("program") ? ["run", ...this.simulations] : this.simulations;
+    return this.choices.files.length === 0 ? [] : [...this.recording, ...this.simulations];
   }
 
-  choose(changes: Partial<Choices>): void {
-    this.update({ choices: { ...this.state.choices, ...changes } });
+  choose(changes: Partial<Choices>, outdated: Slot[] = []): void {
+    this.choices = { ...this.choices, ...changes };
+    const isNew = this.unsent === null;
+    this.unsent = new Set([...(this.unsent ?? []), ...outdated]);
+    this.onChange();
+    if (isNew) void this.send("state", {});
   }
 
   toggleFile(file: ChosenFile): void {
-    this.update({ steps: {} });
-    this.choose({ files: withFileToggled(this.state.choices.files, file) });
-    const trace = this.chosen("trace");
-    if (trace) void this.show(trace, true);
+    this.choose({ files: withFileToggled(this.choices.files, file) }, Object.keys(this.state.steps));
+    const path = this.chosen("trace");
+    if (path) void this.send("open", { path });
   }
 
   removePlatform(id: number): void {
-    this.update({ steps: { ...this.state.steps, [id]: undefined } });
-    this.choose({ platforms: this.state.choices.platforms.filter((platform) => platform.id !== id) });
+    this.choose({ platforms: this.choices.platforms.filter((platform) => platform.id !== id) }, [String(id)]);
   }
 
   /** Whether the step would now be asked for differently. */
@@ -98,141 +90,73 @@ export class Session {
     return step?.state === "done" && step.request !== JSON.stringify(this.requestFor(slot));
   }
 
-  start(queue: Slot[]): void {
-    if (this.busy) return;
-    this.update({ queue });
-    void this.work();
+  start(slots: Slot[]): void {
+    const steps = slots.flatMap((slot) => {
+      const request = this.requestFor(slot);
+      return request ? { ...request, slot, request: JSON.stringify(request) } : [];
+    });
+    this.starting = true;
+    this.onChange();
+    void this.send("start", { steps }, () => (this.starting = false));
   }
 
-  cancel(): void {
-    const queue = this.state.queue.slice(0, 1);
-    this.update({ queue });
-    for (const slot of queue) {
-      const step = this.state.steps[slot];
-      if (step?.state === "running") this.setStep(slot, { ...step, cancelling: true });
-    }
-  }
-
-  /** Puts a trace into the viewer and the results, or takes it out of the viewer. */
-  async show(path: string, shown: boolean): Promise<void> {
-    try {
-      const totals = await (shown ? ask("show", { path }) : ask("hide", { path }));
-      await this.onRunsChanged();
-      const { results } = this.state;
-      const known = results.some((result) => result.path === path);
-      this.fault = "";
-      this.update({
-        results: known
-          ? results.map((result) => (result.path === path ? { ...result, ...totals, shown } : result))
-          : [...results, { ...(totals as RunTotals), path, shown }],
-      });
-    } catch (error) {
-      this.report(describeError(error));
-    }
+  /** Sends any choices that the server lacks, then the change, and takes the state that they leave. */
+  send<Route extends keyof Changes>(route: Route, change: Changes[Route], onEnd?: () => void): Promise<void> {
+    const exchange = async () => {
+      try {
+        await this.sendChoices();
+        const steps = Object.values(this.state.steps).flatMap((step) => step ?? []);
+        const seen = Object.fromEntries(steps.map(({ id, outputBytes }) => [id, outputBytes]));
+        await this.take(await ask<keyof Changes>(route, { ...change, seen }));
+        // A refusal stands until the user does something else.
+        if (route !== "state" || this.unreachable) this.fault = "";
+        this.unreachable = false;
+      } catch (error) {
+        this.fault = describeError(error);
+        this.unreachable = error instanceof Unreachable;
+      }
+      this.answeredAt = performance.now();
+      onEnd?.();
+      this.onChange();
+    };
+    return (this.requests = this.requests.then(exchange));
   }
 
   private chosen(kind: ChosenFile["kind"]): string | undefined {
-    return this.state.choices.files.find((file) => file.kind === kind)?.path;
-  }
-
-  private productOf(slot: Slot): string | undefined {
-    const step = this.state.steps[slot];
-    return step?.state === "done" ? step.product : undefined;
+    return this.choices.files.find((file) => file.kind === kind)?.path;
   }
 
   private requestFor(slot: Slot): StepRequests[keyof StepRequests] | undefined {
-    const { choices } = this.state;
+    const { choices } = this;
     if (slot === "compile") return compileRequest(choices);
-    if (slot === "run") return runRequest(choices, this.program ?? "");
-    const platform = choices.platforms.find(({ id }) => id === slot);
-    return platform && { ...platformRequest(platform), trace: this.trace ?? "" };
+    if (slot === "run") return runRequest(choices, this.chosen("program") ?? "");
+    const platform = choices.platforms.find(({ id }) => String(id) === slot);
+    return platform && { ...platformRequest(platform), trace: this.chosen("trace") ?? "" };
   }
 
-  private update(changes: Partial<State>): void {
-    this.state = { ...this.state, ...changes };
-    // The server has the output.
-    const leanly = (key: string, value: unknown) => (key === "output" ? undefined : value);
-    sessionStorage.setItem(storageKey, JSON.stringify(this.state, leanly));
-    this.onChange();
+  private async sendChoices(): Promise<void> {
+    while (this.unsent !== null) {
+      const sent = this.unsent;
+      await ask("choose", { choices: JSON.stringify(this.choices), forget: [...sent] });
+      if (this.unsent === sent) this.unsent = null;
+    }
   }
 
-  private report(fault: string): void {
-    this.fault = fault;
-    this.onChange();
-  }
-
-  private setStep(slot: Slot, step: Step): Step {
-    this.update({ steps: { ...this.state.steps, [slot]: step } });
-    return step;
-  }
-
-  private async work(): Promise<void> {
-    while (this.busy) {
-      const [slot] = this.state.queue;
+  private async take(state: State): Promise<void> {
+    if (state.revision !== this.state.revision) await this.onRunsChanged();
+    for (const [slot, step] of Object.entries(state.steps)) {
       const before = this.state.steps[slot];
-      const step = await this.follow(slot, before?.state === "running" ? before : await this.launch(slot));
-      if (step.product && slot !== "compile") await this.takeResult(slot, step.product, step, before);
-      // One platform's failure does not concern the others.
-      const goOn = step.state === "done" || (step.state === "failed" && typeof slot === "number");
-      this.update({ queue: goOn ? this.state.queue.slice(1) : [] });
+      if (step && before?.id === step.id) step.output ??= before.output;
     }
+    this.state = state;
+    if (this.unsent === null) this.choices = readChoices(state.choices);
   }
 
-  private async launch(slot: Slot): Promise<Step> {
-    const request = this.requestFor(slot);
-    const step: Step = {
-      request: JSON.stringify(request),
-      command: "",
-      state: "running",
-      seconds: 0,
-      explanation: "",
-      outputBytes: 0,
-    };
-    this.setStep(slot, step);
-    try {
-      if (!request) throw new Error("This platform was removed.");
-      const { id } = await ask(typeof slot === "number" ? "simulate" : slot, request);
-      return this.setStep(slot, { ...step, ...this.state.steps[slot], id });
-    } catch (error) {
-      return this.setStep(slot, { ...step, state: "failed", explanation: describeError(error) });
-    }
-  }
-
-  /** Polls until the step has ended, through any break in the connection. */
-  private async follow(slot: Slot, first: Step): Promise<Step> {
-    let step = first;
-    while (step.state === "running") {
-      try {
-        if (step.id === undefined)
-          throw new Error("The page was reloaded as this step began; start it again.");
-        const outputBytes = step.output === undefined ? 0 : step.outputBytes;
-        const route = this.state.steps[slot]?.cancelling ? "cancel" : "step";
-        const report = await ask(route, { id: step.id, outputBytes });
-        this.fault = "";
-        step = this.setStep(slot, { ...step, ...this.state.steps[slot], ...report });
-      } catch (error) {
-        if (error instanceof Unreachable) this.report(error.message);
-        else step = this.setStep(slot, { ...step, state: "failed", explanation: describeError(error) });
-      }
-      if (step.state === "running") await new Promise((done) => setTimeout(done, pollMilliseconds));
-    }
-    return step;
-  }
-
-  /** A new recording starts a new comparison, and a simulation takes the place of its twin. */
-  private async takeResult(slot: Slot, path: string, step: Step, before?: Step): Promise<void> {
-    const twin = before?.request === step.request ? before.product : undefined;
-    const outdated = this.state.results.filter((old) => old.shown && (slot === "run" || old.path === twin));
-    await this.show(path, true);
-    for (const old of outdated) if (old.path !== path) await this.show(old.path, false);
-  }
-
-  /** After a reload, which forgets the output of the steps that have ended. */
-  async recallOutput(): Promise<void> {
-    for (const slot of ["compile", "run", ...this.simulations] as Slot[]) {
-      const step = this.state.steps[slot];
-      if (step?.id === undefined || step.state === "running") continue;
-      this.setStep(slot, { ...step, ...(await ask("step", { id: step.id, outputBytes: 0 })) });
+  private async poll(): Promise<void> {
+    for (;;) {
+      await new Promise((done) => setTimeout(done, busyPoll));
+      const due = this.busy || performance.now() - this.answeredAt > idlePoll;
+      if (due && !document.hidden) await this.send("state", {});
     }
   }
 }

@@ -1,12 +1,13 @@
 // The workbench's four stages, from a source file to a comparison.
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { Slot } from "./api";
 import { isSource, newPlatform } from "./choices";
 import { Field } from "./field";
 import { FilePicker } from "./file_picker";
 import { PlatformCard } from "./platform_card";
 import { Results } from "./results";
-import type { Session, Slot } from "./session";
+import type { Session } from "./session";
 import { StepView } from "./step_view";
 
 interface StageProps {
@@ -48,7 +49,7 @@ interface StartProps {
 }
 
 function CompileOptions({ session }: StageProps) {
-  const { choices } = session.state;
+  const { choices } = session;
   const { mpi } = session.setup;
   return (
     <>
@@ -82,7 +83,7 @@ function CompileOptions({ session }: StageProps) {
 }
 
 export function ProgramStage({ session }: StageProps) {
-  const { files } = session.state.choices;
+  const { files } = session.choices;
   const sources = files.some(isSource);
   return (
     <Stage title="Program" about="Sources in C, C++ or Fortran, a compiled program, or a trace from before.">
@@ -121,8 +122,7 @@ export function ProgramStage({ session }: StageProps) {
 }
 
 export function RunStage({ session }: StageProps) {
-  const { choices } = session.state;
-  const lacking = choices.files.some(isSource) ? "Compile the program first." : "Choose a program first.";
+  const { choices } = session;
   return (
     <Stage title="Run" about="Runs it where foresim view does, and records every MPI call.">
       {choices.files.some(({ kind }) => kind === "trace") ? (
@@ -144,8 +144,12 @@ export function RunStage({ session }: StageProps) {
               onChange={(typed) => session.choose({ arguments: typed })}
             />
           </div>
-          <Start session={session} slots={["run"]} lacking={!session.program && lacking}>
-            Run
+          <Start
+            session={session}
+            slots={session.recording}
+            lacking={session.recording.length === 0 && "Choose a program first."}
+          >
+            {session.recording.length > 1 ? "Compile and run" : "Run"}
           </Start>
         </>
       )}
@@ -155,7 +159,7 @@ export function RunStage({ session }: StageProps) {
 }
 
 export function SimulateStage({ session }: StageProps) {
-  const { platforms } = session.state.choices;
+  const { platforms } = session.choices;
   const [picking, setPicking] = useState(false);
   const add = (base: string) => {
     const id = Math.max(-1, ...platforms.map((platform) => platform.id)) + 1;
@@ -211,15 +215,11 @@ export function SimulateStage({ session }: StageProps) {
 }
 
 export function LookStage({ session, onLook }: StageProps & { onLook: () => void }) {
-  const { results } = session.state;
-  const shown = results.filter((result) => result.shown).length;
+  const { runs } = session.state;
+  const shown = runs.filter((run) => run.shown).length;
   return (
     <Stage title="Look" about="Where the time goes, as means over the ranks.">
-      {results.length === 0 ? (
-        <p class="faint">The runs will be listed here.</p>
-      ) : (
-        <Results session={session} />
-      )}
+      {runs.length === 0 ? <p class="faint">The runs will be listed here.</p> : <Results session={session} />}
       {shown > 0 && (
         <div class="actions">
           <button class="primary" onClick={onLook}>

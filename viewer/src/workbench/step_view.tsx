@@ -1,6 +1,7 @@
 // A step's state, command and output.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Session, Slot, Step } from "./session";
+import type { Slot, Step } from "./api";
+import type { Session } from "./session";
 
 /** As a terminal would leave it: without colour codes, and with only the last state of a progress line. */
 function asShown(output: string): string {
@@ -51,11 +52,30 @@ function CommandLine({ command }: { command: string }) {
   );
 }
 
-function describe({ state, seconds, cancelling, id }: Step): string {
+function describe({ state, seconds, cancelling, stall }: Step): string {
   const time = `${seconds.toFixed(1)} s`;
-  if (state === "running") return cancelling ? "Cancelling" : `Running, ${time}`;
-  if (state === "failed") return id === undefined ? "Not started" : `Failed after ${time}`;
-  return state === "done" ? `Done in ${time}` : `Cancelled after ${time}`;
+  return {
+    running: cancelling ? "Cancelling" : `${stall?.deadlock ? "Deadlocked" : "Running"}, ${time}`,
+    done: `Done in ${time}`,
+    endedEarly: "Ended early",
+    failed: `Failed after ${time}`,
+    cancelled: `Cancelled after ${time}`,
+    refused: "Not started",
+  }[state];
+}
+
+function Stall({ seconds, deadlock, places }: NonNullable<Step["stall"]>) {
+  return (
+    <div class={deadlock ? "places deadlock" : "places"} role="group" aria-label="Where the ranks are">
+      No rank has begun or ended an MPI call for {seconds.toFixed(0)} s
+      {deadlock ? ", and each waits for another or is done: a deadlock." : "."}
+      <ul>
+        {places.map((place) => (
+          <li>{place}</li>
+        ))}
+      </ul>
+    </div>
+  );
 }
 
 export function StepView({ session, slot }: { session: Session; slot: Slot }) {
@@ -63,17 +83,23 @@ export function StepView({ session, slot }: { session: Session; slot: Slot }) {
   const [opened, setOpened] = useState<boolean>();
   if (!step) return null;
   // A simulation's totals are in the table below.
-  const open = opened ?? (typeof slot !== "number" || step.state !== "done");
+  const open =
+    opened ?? (slot === "compile" || slot === "run" || step.state === "failed" || step.state === "running");
   return (
     <div class={`step ${step.state}`}>
       <div class="state">
         <strong role="status">{describe(step)}</strong>
         {session.isStale(slot) && <span class="faint">The choices have changed since.</span>}
+        {step.state !== "running" && step.changed.length > 0 && (
+          <span class="changed">
+            {step.changed.join(", ")} {step.changed.length > 1 ? "have" : "has"} changed since.
+          </span>
+        )}
         {slot === "run" && step.state !== "done" && step.product && (
           <span class="faint">What was recorded until then is in the timeline.</span>
         )}
         {step.state === "running" && (
-          <button disabled={step.cancelling} onClick={() => session.cancel()}>
+          <button disabled={step.cancelling} onClick={() => void session.send("cancel", {})}>
             Cancel
           </button>
         )}
@@ -84,6 +110,8 @@ export function StepView({ session, slot }: { session: Session; slot: Slot }) {
         )}
       </div>
       {step.explanation && <p role="alert">{step.explanation}</p>}
+      {step.stall && <Stall {...step.stall} />}
+      {step.earlyEnd && <p class="places">{step.earlyEnd.replace(/^./, (letter) => letter.toUpperCase())}</p>}
       {step.command && <CommandLine command={step.command} />}
       {step.output && open && <Output text={step.output} follow={slot !== "compile"} />}
     </div>

@@ -1,38 +1,19 @@
 // Compiling, running and simulating a program without a terminal, on the machine that serves the page.
-import { useEffect, useReducer, useState } from "preact/hooks";
-import { describeError } from "../data/use_answer";
-import { ask } from "./api";
-import { Session } from "./session";
+import { useReducer } from "preact/hooks";
+import type { Session } from "./session";
 import { LookStage, ProgramStage, RunStage, SimulateStage } from "./stages";
 import "./workbench.css";
 
 interface WorkbenchProps {
+  session: Session;
   /** The server has gained or lost a run. It is awaited, so an older list of runs never follows a newer one. */
   onRunsChanged: () => void | Promise<void>;
   /** The user asks to see the timelines. */
   onLook: () => void;
 }
 
-let opening: Promise<Session> | undefined;
-
-async function openSession(): Promise<Session> {
-  const session = new Session(await ask("setup", {}));
-  await session.recallOutput();
-  return session;
-}
-
-export function Workbench({ onRunsChanged, onLook }: WorkbenchProps) {
-  const [session, setSession] = useState<Session>();
-  const [fault, setFault] = useState("");
+export function Workbench({ session, onRunsChanged, onLook }: WorkbenchProps) {
   const [, redraw] = useReducer((count: number) => count + 1, 0);
-  useEffect(() => {
-    (opening ??= openSession()).then(setSession, (error: unknown) => {
-      opening = undefined;
-      setFault(describeError(error));
-    });
-  }, []);
-  if (!session) return <div class="workbench">{fault && <p role="alert">{fault}</p>}</div>;
-
   session.onChange = () => redraw(undefined);
   session.onRunsChanged = onRunsChanged;
   return (
@@ -41,7 +22,7 @@ export function Workbench({ onRunsChanged, onLook }: WorkbenchProps) {
       <div class="overall">
         <p>Predict how your MPI program runs on other clusters. Take the steps one by one, or all at once.</p>
         {session.busy ? (
-          <button onClick={() => session.cancel()}>Stop</button>
+          <button onClick={() => void session.send("cancel", {})}>Stop</button>
         ) : (
           <button
             class="primary"

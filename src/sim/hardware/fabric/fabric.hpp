@@ -3,11 +3,13 @@
 // at the two ends.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "platform/platform.hpp"
 #include "platform/shape.hpp"
+#include "sim/hardware/fabric/link_log.hpp"
 #include "sim/hardware/node/cores.hpp"
 #include "sim/hardware/usage.hpp"
 #include "sim/kernel/passages.hpp"
@@ -54,6 +56,16 @@ class Fabric {
 
   // Raises no signal from inside the call.
   virtual void transfer(const Transfer& transfer) = 0;
+  // The same, and notes it in the log if one is kept.
+  void log_and_transfer(const Transfer& wanted) {
+    if (!log_ || !log_->is_kept() || wanted.counted == Bytes{}) return transfer(wanted);
+    Transfer watched = wanted;
+    watched.arrived = log_->watch(wanted.counted, wanted.arrived);
+    transfer(watched);
+    log_->set_route(watched.arrived, wanted.from.node, wanted.to.node, route_);
+  }
+  void keep_log() { log_.emplace(engine_); }
+  LinkLog::Contents take_log() { return log_ ? log_->take() : LinkLog::Contents{}; }
   // Whether a link sends what it is given in order. Otherwise it shares itself among the transfers.
   virtual bool queues_in_order() const { return false; }
   virtual Bytes carried(platform::LinkId link) const { return links_[link].carried; }
@@ -106,6 +118,7 @@ class Fabric {
 
  private:
   std::vector<Duration> rested_at_;  // by link: when it will allow a whole burst again
+  std::optional<LinkLog> log_;
   bool used_ = false;
 };
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "collect/merge.hpp"
+#include "trace/names.hpp"
 
-namespace foresim::collect {
+namespace foresim::trace {
 namespace {
 
 TEST(NameRanks, JoinsRunsAndStopsAfterEight) {
@@ -12,4 +12,4 @@ TEST(NameRanks, JoinsRunsAndStopsAfterEight) {
 }
 
 }  // namespace
-}  // namespace foresim::collect
+}  // namespace foresim::trace
