@@ -25,6 +25,7 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 foresim_add_folders(src)
 foresim_add_folders(examples)
 foresim_add_folders(bench)
+add_subdirectory(python)
 add_subdirectory(packaging)
 
 if(FORESIM_TESTS)

@@ -35,5 +35,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 # Depends is read off the binaries.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin | mpich")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libopenmpi-dev | libmpich-dev, bash-completion, xdg-utils")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libopenmpi-dev | libmpich-dev, bash-completion, xdg-utils, python3, python3-pandas")
 include(CPack)

@@ -33,6 +33,11 @@ def check_main_job(stranger, installed, library):
     assert report.stat().st_uid != 0 and report.stat().st_size > 100_000
     calls = run("foresim", "info", "--calls", "--json", "día 1/mi clúster.fsim")
     assert all(name in calls for name in ["difusión", "cálculo 1.c", "media año.txt"])
+    script = (
+        'import foresim; print(foresim.info("día 1/mi clúster.fsim").runtime_s, foresim.command.program())'
+    )
+    printed = run("env", f"PYTHONPATH={installed}/lib/python3/dist-packages", "python3", "-Bc", script)
+    assert printed == f"{runs[2]['runtime_s']} {installed}/bin/foresim\n"
 
 
 @pytest.mark.parametrize("library", ["openmpi", "mpich"])
