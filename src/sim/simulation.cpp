@@ -72,8 +72,9 @@ trace::Summary Simulation::run(trace::Sink* output, bool with_map) {
                      : "");
   }
   if (const std::string blocked = job.deadlock(); !blocked.empty()) {
-    throw Deadlock(
-        fmt::format("the replay cannot finish on {}; these calls wait for ever:{}", platform_.name, blocked));
+    throw Deadlock(fmt::format("{}the replay cannot finish on {}; these calls wait for ever:{}",
+                               definitions_.complete ? "" : "the run ended early, and ", platform_.name,
+                               blocked));
   }
   // What is said of this replay stays out of the definitions, which a later replay inherits.
   definitions_.diagnostics = source_.definitions().diagnostics;

@@ -41,6 +41,9 @@ def test_a_deadlock_is_the_whole_verdict(foresim):
     info = foresim.json("info", "stuck.fsim")
     assert info["deadlock"] and [call["waiting_for"] for call in info["last_calls"]] == [[3], [0], [1], [2]]
 
+    refused = foresim.run("simulate", "stuck.fsim", "-p", "ideal", status=1).stderr
+    assert refused.startswith("foresim: the run ended early")
+
     found = foresim.json("analyze", "stuck.fsim")
     assert [diagnosis["fault"] for diagnosis in found["diagnoses"]] == ["ended_early"]
     assert found["verdict"][0] == "The run ended early, in a deadlock." and found["what_if"] is None

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "random/random.hpp"
+
 namespace foresim::sim {
 namespace {
 
@@ -9,9 +11,10 @@ constexpr std::size_t most_logged_entries = std::size_t{1} << 17U;
 // Slices of the whole run leave an entry for each, so doubling them always ends.
 constexpr std::size_t most_logged_routes = most_logged_entries / 4;
 
-bool precedes(const LinkLog::Entry& a, const LinkLog::Entry& b) {
-  return std::tie(a.route, a.first, a.last) < std::tie(b.route, b.first, b.last);
-}
+constexpr auto precedes = [](const LinkLog::Entry& a, const LinkLog::Entry& b) {
+  if (a.route != b.route) return a.route < b.route;
+  return a.first != b.first ? a.first < b.first : a.last < b.last;
+};
 
 void merge_equal(std::vector<LinkLog::Entry>& entries) {
   if (!std::ranges::is_sorted(entries, precedes)) std::ranges::sort(entries, precedes);
@@ -58,33 +61,41 @@ void LinkLog::arrive(Slot slot) {
 }
 
 void LinkLog::add(const Route& route, Entry entry) {
-  if (contents_.knows_nodes) {
-    entry.route = number_of(route.from, route.to, route.links);
-    return contents_.entries.push_back(entry);
-  }
-  for (const platform::LinkId& link : route.links) {
-    entry.route = number_of(0, 0, {&link, 1});
-    contents_.entries.push_back(entry);
-  }
+  if (contents_.knows_nodes) return add(route.from, route.to, route.links, entry);
+  for (const platform::LinkId& link : route.links) add(0, 0, {&link, 1}, entry);
 }
 
-std::uint32_t LinkLog::number_of(platform::NodeId from, platform::NodeId to,
-                                 std::span<const platform::LinkId> links) {
-  key_.assign(links.begin(), links.end());
-  key_.insert(key_.end(), {from, to});
-  const auto [found, added] = route_numbers_.try_emplace(key_, contents_.routes.size());
-  if (added) contents_.routes.push_back({from, to, {links.begin(), links.end()}});
-  return found->second;
+void LinkLog::add(platform::NodeId from, platform::NodeId to, std::span<const platform::LinkId> links,
+                  Entry entry) {
+  std::uint64_t hash = draw(from, to);
+  for (const platform::LinkId link : links) hash = draw(hash, link);
+  const auto [found, added] = known_.try_emplace(hash);
+  KnownRoute& known = found->second;
+  if (added) {
+    known.number = contents_.routes.size();
+    contents_.routes.push_back({from, to, {links.begin(), links.end()}});
+  }
+  entry.route = known.number;
+  std::vector<Entry>& entries = contents_.entries;
+  if (known.latest_entry < entries.size()) {
+    Entry& latest = entries[known.latest_entry];
+    if (latest.route == entry.route && latest.first == entry.first && latest.last == entry.last) {
+      latest.bytes += entry.bytes;
+      return;
+    }
+  }
+  known.latest_entry = entries.size();
+  entries.push_back(entry);
 }
 
 void LinkLog::forget_nodes() {
   const Contents before = std::exchange(contents_, {.slice = contents_.slice, .knows_nodes = false});
-  route_numbers_ = {};
+  known_ = {};
   for (const Entry& entry : before.entries) {
     add(before.routes[entry.route], entry);
     if (contents_.routes.size() > most_logged_routes) {
       contents_ = {};
-      route_numbers_ = {};
+      known_ = {};
       return;
     }
   }

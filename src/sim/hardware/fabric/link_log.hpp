@@ -55,10 +55,14 @@ class LinkLog {
     Route route;
   };
 
+  struct KnownRoute {
+    std::uint32_t number = 0;
+    std::uint32_t latest_entry = 0;  // a guess, since compacting moves them
+  };
+
   void arrive(Slot slot);
   void add(const Route& route, Entry entry);
-  std::uint32_t number_of(platform::NodeId from, platform::NodeId to,
-                          std::span<const platform::LinkId> links);
+  void add(platform::NodeId from, platform::NodeId to, std::span<const platform::LinkId> links, Entry entry);
   void forget_nodes();
   void compact();
 
@@ -66,8 +70,7 @@ class LinkLog {
   Handler on_arrived_;
   Pool<UnderWay> under_way_;
   Contents contents_{.slice = std::chrono::nanoseconds{1}};
-  absl::flat_hash_map<std::vector<platform::LinkId>, std::uint32_t> route_numbers_;  // by links, then ends
-  std::vector<platform::LinkId> key_;
+  absl::flat_hash_map<std::uint64_t, KnownRoute> known_;  // by a hash of their ends and links
 };
 
 }  // namespace foresim::sim
