@@ -323,6 +323,7 @@ findings::Findings findings_of(const Analysis& analysis, const Advice* advice) {
   for (const std::string& text : judge(analysis, advice).paragraphs)
     verdict.blocks.emplace_back(Paragraph{text, verdict.blocks.empty()});
   findings::Findings found{presenter.title(), {verdict}};
+  if (analysis.stuck_since) return found;
   if (advice != nullptr && !advice->experiments.empty()) found.sections.push_back(presenter.help(*advice));
   found.sections.push_back(presenter.breakdown());
   found.sections.push_back(presenter.efficiency());

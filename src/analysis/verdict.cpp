@@ -477,9 +477,12 @@ Verdict judge(const Analysis& analysis, const Advice* advice) {
   Diagnosis ending{.fault = Fault::ended_early, .text = absl::StrJoin(first, " ")};
   if (const std::optional<Duration> since = analysis.stuck_since) {
     first.push_back(
-        fmt::format("The first of these calls began at {}, and never returned. The figures below "
-                    "include that waiting, and say nothing of a whole run.",
-                    to_text(*since)));
+        *since == Duration::zero()
+            ? "It was stuck from its start, so there are no times to explain."
+            : fmt::format(
+                  "The first call that never returned began at {}. The times after that say nothing of the "
+                  "program; foresim analyze --end explains those before.",
+                  to_text(*since)));
   } else {
     first.emplace_back("What follows is of the run as far as it got.");
   }

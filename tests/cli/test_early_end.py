@@ -56,6 +56,7 @@ def test_a_deadlock_is_the_whole_verdict(foresim):
 
 def test_only_those_who_never_came_are_awaited(foresim):
     record_stuck(foresim, "straggler")
+    assert "Waiting caused" not in foresim.run("analyze", "stuck.fsim").stdout
     foresim.run("simulate", "stuck.fsim", "-p", "ethernet-1g", "-o", "simulated.fsim")
     foresim.run("convert", "stuck.fsim", "stuck.jsonl")
     for trace in ["stuck.fsim", "simulated.fsim", "stuck.jsonl"]:

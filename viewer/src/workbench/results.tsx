@@ -13,11 +13,7 @@ const parts = [
 ] as const;
 
 function describeRun({ ranks, program, platform }: ListedRun): string {
-  return [
-    program.replace(/^(\.\/)?foresim-workbench\//, ""),
-    formatCount(ranks, "rank"),
-    platform && `on ${platform}`,
-  ]
+  return [program.replace(/^(\.\/)?foresim-workbench\//, ""), formatCount(ranks, "rank"), platform]
     .filter(Boolean)
     .join(", ");
 }
