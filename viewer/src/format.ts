@@ -2,12 +2,19 @@
 
 export const timeUnits = ["ps", "ns", "µs", "ms", "s"];
 
+/** As toFixed, but an exact half goes to the even digit, as it does on the command line. */
+export function withDecimals(value: number, decimals: number): string {
+  const isHalf = Math.abs(value * 2 ** (decimals + 1)) % 2 === 1;
+  const scale = 10 ** decimals;
+  return (isHalf ? (2 * Math.round((value * scale) / 2)) / scale : value).toFixed(decimals);
+}
+
 function inBestUnit(value: number, units: string[]): string {
   let unit = 0;
   for (; Math.abs(value) >= 999.5 && unit + 1 < units.length; unit++) value /= 1000;
   const size = Math.abs(value);
   const decimals = unit === 0 || size >= 99.95 ? 0 : size < 9.995 ? 2 : 1;
-  return `${value.toFixed(decimals)} ${units[unit]}`;
+  return `${withDecimals(value, decimals)} ${units[unit]}`;
 }
 
 export function formatTime(picoseconds: number): string {

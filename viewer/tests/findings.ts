@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
+import { spell } from "../src/findings/spell";
 import { markup, writeSample } from "./findings_sample";
 import { closeBrowserAfterwards, withReport } from "./report_page";
 
@@ -15,6 +16,13 @@ describe("a page of findings", () => {
       ]);
       assert.equal(await page.locator("img, b").count(), 0);
     }));
+
+  it("rounds an exact half as the sentences beside it do", () => {
+    assert.deepEqual(
+      [40.25, 40.75, 1.125, 102.5, 0.1235].map((value) => spell(value, "number")),
+      ["40.2", "40.8", "1.12", "102", "0.123"],
+    );
+  });
 
   it("draws each kind of chart, with gaps for missing values", () =>
     withReport(writeSample(), async ({ page }) => {

@@ -105,8 +105,9 @@ std::vector<LineChart> latency_charts(const Results& results) {
   LineChart mean{"Mean latency up to saturation, with its 95% interval. Dashed: the queueing estimate.",
                  {offered_label},
                  {latency_label}};
-  LineChart tail{
-      "Tail latency up to saturation: 99% of packets are faster.", {offered_label}, {latency_label}};
+  LineChart tail{"Tail latency up to saturation: 99% of packets are faster.",
+                 {offered_label},
+                 {"99th percentile, cycles"}};
   double highest = 0;
   for (const Result& result : results) {
     Series& means = mean.series.emplace_back(Series{result.name});

@@ -89,7 +89,7 @@ function seriesMarks(chart: LineChart, all: Drawn[][], index: number): Plot.Mark
   const hiders = all.filter(
     (other, at) => at > index && other[0]?.name !== points[0]?.name && coincide(points, other),
   );
-  const extra = 2 * Math.min(hiders.length, 3);
+  const extra = chart.series[index].stroke === "dashed" ? 0 : 2 * Math.min(hiders.length, 3);
   const { name, stroke } = chart.series[index];
   const { colour, symbol } = lookOf(seriesNames(chart).indexOf(name));
   const spread = points.some((point) => point.high !== undefined);
@@ -175,6 +175,10 @@ export function plotLines(chart: LineChart, width: number, alike: LineChart[]): 
   const yMarks = chart.yMarks.filter(({ at }) => fits(at, chart.y));
   const xs = [...points.map(({ x }) => x), ...xMarks.map(({ at }) => Number(at))];
   const ys = alike.flatMap(heightsIn);
+  // A logarithmic axis has no zero to start from, and would blow the least difference up to its whole height.
+  const [lowest, highest] = extentOf(ys);
+  if (chart.y.logarithmic && ys.length > 0 && highest < 2 * lowest)
+    ys.push(Math.sqrt((lowest * highest) / 2), Math.sqrt(lowest * highest * 2));
   const greatest = (values: number[], { unit }: Quantity) =>
     widthOf([
       unit.endsWith("Second") ? "500 Mbit/s" : "0.00 ms",

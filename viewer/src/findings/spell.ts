@@ -1,11 +1,12 @@
 // Numbers in their units, as src/findings/text.cpp spells them.
-import { formatBytes, formatTime } from "../format";
+import { formatBytes, formatTime, withDecimals } from "../format";
 import type { Unit } from "./findings";
 
 function spellNumber(value: number): string {
   const size = Math.abs(value);
   if (size >= 1e15 || (size < 1e-4 && size > 0)) return value.toExponential(2);
-  return Number.isInteger(value) || size >= 99.95 ? value.toFixed(0) : value.toPrecision(3);
+  const whole = Number.isInteger(value) || size >= 99.95;
+  return withDecimals(value, whole ? 0 : (value.toPrecision(3).split(".").at(1)?.length ?? 0));
 }
 
 export function spell(value: number, unit: Unit): string {
@@ -19,7 +20,7 @@ export function spell(value: number, unit: Unit): string {
     case "bitsPerSecond":
       return formatBytes(value).replace("B", "bit/s");
     case "fraction":
-      return `${(Math.abs(value) < 0.0005 ? 0 : 100 * value).toFixed(1)}%`;
+      return `${withDecimals(Math.abs(value) < 0.0005 ? 0 : 100 * value, 1)}%`;
     case "number":
       return spellNumber(value);
   }
