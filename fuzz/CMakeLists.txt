@@ -22,4 +22,5 @@ target_compile_definitions(fuzz_fsim PRIVATE FORESIM_SAMPLE="${CMAKE_CURRENT_SOU
 target_link_libraries(fuzz_fsim PRIVATE PkgConfig::zstd)
 target_link_libraries(fuzz_benchmarks PRIVATE foresim_calibrate)
 target_link_libraries(fuzz_smaps PRIVATE foresim_record_headers)
+target_link_libraries(fuzz_unwind_table PRIVATE foresim_record_headers)
 target_link_libraries(fuzz_slurm PRIVATE foresim_collect_headers foresim_record_headers)

@@ -12,6 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     foresim::record::read_smaps_line(line, areas);
     text.remove_prefix(std::min(text.size(), line.size() + 1));
   }
+  foresim::record::referenced_in_rollup(foresim::fuzz::as_text(data, size));
   for (const auto& area : areas) {
     if (area.end < area.start || area.referenced > area.size()) std::abort();
   }

@@ -45,10 +45,21 @@ using SiteId = std::uint32_t;  // in Analysis::sites
 struct CallSite {
   std::uint32_t function_id = 0;  // Call::function
   std::uint32_t site_id = 0;      // Call::site
+  std::uint32_t path = 0;         // Call::path of one of them; the others' are named alike
   bool ends_region = false;
   trace::Function function;
   trace::Site place;
+  // Where the call's path is known: the first place on it that is no mere wrapper, and the first function
+  // beyond that does real work. Both are empty where they would add nothing.
+  trace::Site named_place;
+  trace::Site caller;
   std::optional<trace::Collective> collective;
+
+  // The function that has the most of the work.
+  struct {
+    std::string function;
+    double share = 0;
+  } work;
 
   std::uint64_t calls = 0;
   trace::TimeSplit mean;     // over all ranks
@@ -72,6 +83,7 @@ struct Spot {
   Duration io{};
   std::uint64_t started = 0;  // sends and collectives
   trace::TimeSplit on_path;
+  std::uint32_t extra_in = 0;  // the id of the function that has most of its work above the mean, if one does
 };
 
 // Waiting, and what it was a wait for.
@@ -94,6 +106,15 @@ struct Region {
   std::string name;
   std::uint64_t visits = 0;
   trace::TimeSplit mean;  // over all ranks, with the regions inside it
+};
+
+// A function of the program's, or a line of a script. The times are means over all ranks.
+struct FunctionTime {
+  std::uint32_t id = 0;  // as ProgramFunctions has it
+  std::string name;
+  Duration compute{};  // in the function itself, and in the runtimes and standard libraries that it calls
+  Duration with_callees{};
+  bool is_outermost = false;
 };
 
 // On the trace's own clock, as Call::start is. Between two stretches the path is a message in flight, to a
@@ -165,6 +186,7 @@ struct Analysis {
 
   std::vector<CallSite> sites;
   std::vector<Spot> spots;
+  std::vector<FunctionTime> functions;             // the most computing first
   std::vector<Region> regions;                     // the most computing first
   std::array<Duration, wait_state_count> waits{};  // means over ranks
   std::vector<Cause> causes;                       // the longest first

@@ -43,7 +43,7 @@ void add_four_cells(std::vector<Table::Cell>& row, const TimeSplit& split) {
 
 std::string doing(Activity activity, const CallSite& site) {
   switch (activity) {
-    case Activity::compute: return "work " + work_leading_to(site);
+    case Activity::compute: return "work " + computing_at(site);
     case Activity::sleep: return "sleep " + work_leading_to(site);
     case Activity::core_wait: return "no core " + work_leading_to(site);
     case Activity::wait: return "waiting in " + describe(site);
@@ -83,7 +83,8 @@ class Presenter {
                 {{"Change"}, {"Runtime", Unit::seconds}, {"Saves", Unit::fraction}}};
     BarChart chart{"The time that each change saves", {"Saves", Unit::fraction}, {"Saves"}};
     for (const Experiment& experiment : advice.experiments) {
-      const std::string change = capitalised(experiment.change);
+      const std::string change =
+          experiment.kind == "function" ? experiment.change : capitalised(experiment.change);
       table.rows.push_back({change, to_seconds(experiment.runtime), advice.saving(experiment)});
       if (advice.saving(experiment) >= least_row) chart.bars.push_back({change, {advice.saving(experiment)}});
     }
@@ -116,6 +117,7 @@ class Presenter {
     Section section{"Where the time goes", {parts, Paragraph{granularity()}}};
     if (analysis_.ranks.size() > 1) section.blocks.emplace_back(rank_table());
     section.blocks.emplace_back(rank_chart());
+    if (const Table table = function_table(); !table.rows.empty()) section.blocks.emplace_back(table);
     if (!analysis_.regions.empty()) section.blocks.emplace_back(region_table());
     return section;
   }
@@ -276,6 +278,25 @@ class Presenter {
     for (const std::uint32_t rank : ranks_to_show(most_bars))
       chart.bars.push_back({fmt::format("Rank {}", rank), four_parts(analysis_.ranks[rank].split)});
     return chart;
+  }
+
+  Table function_table() const {
+    Table table{"Where the computing is spent; means over ranks",
+                {{"Function"},
+                 {"Share", Unit::fraction},
+                 {"In itself", Unit::seconds},
+                 {"With what it calls", Unit::seconds}}};
+    const double whole = to_seconds(analysis_.mean.compute);
+    double unnamed = whole;
+    for (const FunctionTime& function : analysis_.functions) {
+      const double own = to_seconds(function.compute);
+      unnamed -= own;
+      if (table.rows.size() < most_rows && own > least_row * whole)
+        table.rows.push_back({function.name, own / whole, own, to_seconds(function.with_callees)});
+    }
+    if (!table.rows.empty() && unnamed > least_row * whole)
+      table.rows.push_back({"(not known)", unnamed / whole, unnamed, unnamed});
+    return table;
   }
 
   Table region_table() const {

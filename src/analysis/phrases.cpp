@@ -5,24 +5,43 @@
 
 #include <cmath>
 
-namespace foresim::analysis {
+#include "analysis/program_functions.hpp"
 
-std::string describe(const CallSite& site) {
-  const trace::Site& place = site.place;
-  std::string text = site.function.name;
-  if (site.function.kind == trace::Kind::region)
-    text = fmt::format("the {} of \"{}\"", site.ends_region ? "end" : "start", text);
-  if (!place.function.empty()) text += " in " + place.function;
+namespace foresim::analysis {
+namespace {
+
+std::string place_text(std::string_view word, const trace::Site& place) {
+  std::string text = place.function.empty() ? "" : fmt::format("{} {}", word, plain_name(place.function));
   if (place.file.empty()) return text;
   const std::string file = place.file.substr(place.file.rfind('/') + 1);
   return place.line == 0 ? fmt::format("{} ({})", text, file)
                          : fmt::format("{} ({}:{})", text, file, place.line);
 }
 
+}  // namespace
+
+std::string describe_briefly(const CallSite& site) {
+  std::string text = site.function.name;
+  if (site.function.kind == trace::Kind::region)
+    text = fmt::format("the {} of \"{}\"", site.ends_region ? "end" : "start", text);
+  return text + place_text(" in", site.named_place != trace::Site{} ? site.named_place : site.place);
+}
+
+std::string describe(const CallSite& site) {
+  return describe_briefly(site) + (site.caller.function.empty() ? "" : place_text(" under", site.caller));
+}
+
 std::string work_leading_to(const CallSite& site) {
   if (!site.ends_region) return "before " + describe(site);
   const std::string whole = describe(site);
   return "in" + whole.substr(std::string_view("the end of").size());
+}
+
+std::string computing_at(const CallSite& site) {
+  const auto& [function, share] = site.work;
+  if (share < 0.4 || site.ends_region) return work_leading_to(site);
+  return fmt::format("in {}{}, before {}", function, share < 0.8 ? " and others" : "",
+                     describe_briefly(site));
 }
 
 std::string name_ranks(const std::vector<trace::Rank>& rising) {

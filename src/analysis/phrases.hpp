@@ -11,9 +11,13 @@
 namespace foresim::analysis {
 
 // "MPI_Send in step (solver.c:41)", or less where less is known.
+std::string describe_briefly(const CallSite& site);
+// With " under solve (solver.c:90)" after it, if that is where the real work is.
 std::string describe(const CallSite& site);
 // "before MPI_Send in step (solver.c:41)", or "in \"halo\"" for the end of a region.
 std::string work_leading_to(const CallSite& site);
+// "in smooth, before MPI_Send in step (solver.c:41)" where samples say so, and otherwise the same.
+std::string computing_at(const CallSite& site);
 // "rank 2", "ranks 0 and 3", "ranks 0-3 and 8", or how many there are.
 std::string name_ranks(const std::vector<trace::Rank>& rising);
 std::string times_as_fast(double factor);

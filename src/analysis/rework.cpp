@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "errors/input_error.hpp"
 #include "errors/suggestion.hpp"
@@ -155,7 +156,85 @@ CallMeans means_of_common_calls(trace::Source& source) {
 Work no_work(const trace::Definitions& definitions) {
   const std::size_t functions = definitions.functions.size();
   return {std::vector<bool>(functions), std::vector<bool>(functions),
-          std::vector<bool>(definitions.sites.size() + 1)};
+          std::vector<bool>(definitions.sites.size() + 1),
+          std::vector<bool>(definitions.frames.size() + 1, true)};
+}
+
+// Of their samples. `chosen` is by frame.
+double share_in(std::span<const trace::Profile> profiles, const std::vector<bool>& chosen) {
+  double inside = 0;
+  double all = 0;
+  for (const trace::Profile& profile : profiles) {
+    for (const auto [frame, count] : profile) {
+      inside += chosen[frame] ? count : 0;
+      all += count;
+    }
+  }
+  return inside / all;
+}
+
+Work work_of_frames(const trace::Definitions& definitions, const std::vector<bool>& chosen) {
+  Work work = no_work(definitions);
+  work.of_profiles = {0};
+  for (const trace::Profile& profile : definitions.profiles)
+    work.of_profiles.push_back(share_in({&profile, 1}, chosen));
+  return work;
+}
+
+// Namespaces, and classes, may be left out.
+bool is_function_named(const trace::Site& site, const std::string& name) {
+  const std::string plain = plain_name(site.function);
+  return !name.empty() && (site.function == name || plain == name || plain.ends_with("::" + name) ||
+                           plain.ends_with("." + name));
+}
+
+bool is_line_named(const trace::Site& site, const std::string& name) {
+  const std::string place = fmt::format("/{}:{}", site.file, site.line);
+  return place.ends_with("/" + name) || (name.starts_with('/') && place.substr(1) == name);
+}
+
+// By frame: those that are so named, and all that they call.
+std::vector<bool> frames_below(const trace::Definitions& definitions, const std::vector<bool>& sites,
+                               const std::string& name) {
+  const ProgramFunctions functions(definitions);
+  std::vector<bool> chosen{false};
+  for (const auto [site, caller] : definitions.frames) {
+    const auto frame = static_cast<std::uint32_t>(chosen.size());
+    chosen.push_back(chosen[caller] || sites[site] ||
+                     (!name.empty() && functions.name_of(functions.function_of(frame)) == name));
+  }
+  return chosen;
+}
+
+bool makes_calls(trace::Source& source, const std::vector<bool>& sites) {
+  Call call;
+  for (Rank rank = 0; rank < source.definitions().ranks; ++rank) {
+    for (const auto cursor = source.open(rank); cursor->next(call);) {
+      if (sites[call.site]) return true;
+    }
+  }
+  return false;
+}
+
+[[noreturn]] void refuse_name(const trace::Definitions& definitions, const std::string& name) {
+  std::vector<std::string> known;
+  for (const trace::Function& function : definitions.functions) known.push_back(function.name);
+  for (const trace::Site& site : definitions.sites) {
+    if (!site.function.empty()) known.push_back(plain_name(site.function));
+    if (site.line != 0)
+      known.push_back(fmt::format("{}:{}", site.file.substr(site.file.rfind('/') + 1), site.line));
+  }
+  std::ranges::sort(known);
+  known.erase(std::unique(known.begin(), known.end()), known.end());
+  throw InputError("the trace has no region, function or line of a call named \"{}\"; {}", name,
+                   suggest(name, {known.begin(), known.end()}));
+}
+
+// It leaves the sleep, which no sample finds.
+void scale_computing(Call& call, double factor) {
+  const Duration sleep = call.sleep;
+  scale_load(call, factor);
+  call.sleep = sleep;
 }
 
 bool any(const std::vector<bool>& chosen) {
@@ -164,46 +243,63 @@ bool any(const std::vector<bool>& chosen) {
 
 }  // namespace
 
-Work work_named(const trace::Definitions& definitions, const std::string& name) {
+Work work_named(trace::Source& source, const std::string& name) {
+  const trace::Definitions& definitions = source.definitions();
   Work work = no_work(definitions);
-  std::vector<std::string> known;
   for (std::size_t id = 0; id < definitions.functions.size(); ++id) {
     const trace::Function& function = definitions.functions[id];
     (function.kind == Kind::region ? work.regions : work.functions)[id] = function.name == name;
-    known.push_back(function.name);
   }
   if (any(work.regions)) return work;
   if (any(work.functions)) {
     work.sites.flip();
     return work;
   }
+  bool names_a_function = false;
   for (std::size_t id = 0; id < definitions.sites.size(); ++id) {
-    const trace::Site& site = definitions.sites[id];
-    const std::string place = fmt::format("/{}:{}", site.file, site.line);
-    work.sites[id + 1] = !name.empty() && (site.function == name || place.ends_with("/" + name) ||
-                                           (name.starts_with('/') && place.substr(1) == name));
-    if (!site.function.empty()) known.push_back(site.function);
-    if (site.line != 0) known.push_back(place.substr(place.rfind('/') + 1));
+    const bool is_function = is_function_named(definitions.sites[id], name);
+    work.sites[id + 1] = is_function || is_line_named(definitions.sites[id], name);
+    names_a_function |= is_function;
   }
+  const std::vector<bool> frames = frames_below(definitions, work.sites, name);
+  if (!any(work.sites) && !any(frames)) refuse_name(definitions, name);
+  // A stray sample in the line of a call, or in a wrapper, does not change what the name stands for.
+  constexpr double least_own_work = 0.02;
+  if (any(frames) && !definitions.profiles.empty() &&
+      (share_in(definitions.profiles, frames) >= least_own_work || !makes_calls(source, work.sites)))
+    return work_of_frames(definitions, frames);
   work.functions.flip();
-  if (any(work.sites)) return work;
-  std::ranges::sort(known);
-  known.erase(std::unique(known.begin(), known.end()), known.end());
-  throw InputError("the trace has no region, function or line of a call named \"{}\"; {}", name,
-                   suggest(name, {known.begin(), known.end()}));
+  work.only_leads_to_calls = names_a_function && !definitions.profiles.empty();
+  return work;
 }
 
-Work work_before(const trace::Definitions& definitions, std::uint32_t function, std::uint32_t site) {
+Work work_before(const trace::Definitions& definitions, std::uint32_t function, std::uint32_t site,
+                 std::uint32_t path) {
   Work work = no_work(definitions);
   work.functions[function] = true;
   work.sites[site] = true;
+  const ProgramFunctions functions(definitions);
+  const ProgramFunctions::Naming wanted = functions.naming_of(path);
+  for (std::uint32_t each = 0; each < work.paths.size(); ++each)
+    work.paths[each] = functions.naming_of(each) == wanted;
   return work;
+}
+
+Work work_in(const trace::Definitions& definitions, FunctionId function) {
+  const ProgramFunctions functions(definitions);
+  std::vector<bool> chosen(definitions.frames.size() + 1);
+  for (std::uint32_t frame = 1; frame < chosen.size(); ++frame)
+    chosen[frame] = functions.charged_for(frame) == function;
+  return work_of_frames(definitions, chosen);
 }
 
 std::unique_ptr<trace::Source> with_faster(trace::Source& source, Work work, double factor) {
   return edited(source, [chosen = std::move(work), factor](Rank) {
     return [&chosen, factor, depth = std::uint64_t{0}](Call& call) mutable {
-      if (depth > 0 || (chosen.functions[call.function] && chosen.sites[call.site]))
+      if (!chosen.of_profiles.empty())
+        return scale_computing(call, 1 - chosen.of_profiles[call.profile] * (1 - 1 / factor));
+      if (depth > 0 ||
+          (chosen.functions[call.function] && chosen.sites[call.site] && chosen.paths[call.path]))
         scale_load(call, 1 / factor);
       if (!chosen.regions[call.function]) return;
       for (const trace::Operation& operation : call.operations) {

@@ -6,20 +6,31 @@
 #include <string>
 #include <vector>
 
+#include "analysis/program_functions.hpp"
 #include "trace/stream.hpp"
 
 namespace foresim::analysis {
 
-// Some of a program's work: what lies inside the regions, and what leads up to the calls.
+// Some of a program's work: what lies inside the regions, what leads up to the calls, and shares of profiles.
 struct Work {
   std::vector<bool> regions;  // by function
+  // A call must have its function, its site and its path chosen. Each is by its number in a call.
   std::vector<bool> functions;
-  std::vector<bool> sites;  // by Call::site; a call must have both its function and its site chosen
+  std::vector<bool> sites;
+  std::vector<bool> paths;
+  std::vector<double> of_profiles;   // by Call::profile; empty if the work is not a function's own
+  bool only_leads_to_calls = false;  // of a function that was asked for, which computes nothing itself
 };
 
-// A region, a function of the program or of MPI, or FILE:LINE. Throws InputError if the trace has none.
-Work work_named(const trace::Definitions& definitions, const std::string& name);
-Work work_before(const trace::Definitions& definitions, std::uint32_t function, std::uint32_t site);
+// A region, a function of the program or of MPI, or FILE:LINE. One that was sampled stands for its
+// computing and that of all that it calls; any other for what leads up to its calls. Throws InputError if the
+// trace has none.
+Work work_named(trace::Source& source, const std::string& name);
+// Of the calls whose paths are named as this one is.
+Work work_before(const trace::Definitions& definitions, std::uint32_t function, std::uint32_t site,
+                 std::uint32_t path);
+// Without what it calls.
+Work work_in(const trace::Definitions& definitions, FunctionId function);
 
 std::unique_ptr<trace::Source> with_faster(trace::Source& source, Work work, double factor);
 

@@ -108,10 +108,20 @@ class Doctor {
     return static_cast<SiteId>(most - waiting.begin());
   }
 
-  std::string work_at(const Spot& spot) const {
+  std::string with_previous(const std::string& work, const Spot& spot) const {
+    if (sites_[spot.site].ends_region || spot.previous == spot.site) return work;
+    return fmt::format("{}, after {}", work, describe_briefly(sites_[spot.previous]));
+  }
+
+  std::string work_at(const Spot& spot) const { return with_previous(computing_at(sites_[spot.site]), spot); }
+
+  std::string extra_work_at(const Spot& spot) const {
     const CallSite& site = sites_[spot.site];
-    if (site.ends_region || spot.previous == spot.site) return work_leading_to(site);
-    return fmt::format("{}, after {}", work_leading_to(site), describe(sites_[spot.previous]));
+    const auto function = std::ranges::find(analysis_.functions, spot.extra_in, &FunctionTime::id);
+    const bool is_named = function != analysis_.functions.end() && !site.ends_region;
+    return with_previous(is_named ? fmt::format("in {}, before {}", function->name, describe_briefly(site))
+                                  : work_leading_to(site),
+                         spot);
   }
 
   void say_where_they_wait(std::string_view who, Diagnosis& diagnosis) const {
@@ -136,7 +146,7 @@ class Doctor {
                       .share = share_of(loss),
                       .text = fmt::format("Memory limits the computing: sharing a node's memory bandwidth "
                                           "and caches costs {}, mostly in the work {}.",
-                                          cost(loss), work_leading_to(sites_[site])),
+                                          cost(loss), computing_at(sites_[site])),
                       .site = site});
   }
 
@@ -187,7 +197,7 @@ class Doctor {
         capitalised(name_ranks(slow)), slow.size() == 1 ? "is" : "are", cost(loss),
         slow.size() == 1 ? "it" : fmt::format("rank {}", spot.rank),
         own.sleep > own.compute ? "sleeps or computes" : "computes", to_text(most_busy_), to_text(others),
-        work_at(spot));
+        extra_work_at(spot));
     say_where_they_wait("others", diagnosis);
     found_.push_back(diagnosis);
   }
@@ -399,6 +409,42 @@ class Doctor {
   std::vector<Diagnosis> found_;
 };
 
+// With what it calls. Null if only the outermost does.
+const FunctionTime* narrowest_holding(const Analysis& analysis, Duration computing) {
+  const FunctionTime* found = nullptr;
+  for (const FunctionTime& function : analysis.functions) {
+    if (!function.is_outermost && function.with_callees >= computing &&
+        (found == nullptr || function.with_callees < found->with_callees))
+      found = &function;
+  }
+  return found;
+}
+
+// Empty if too little of the computing is in known functions.
+std::string where_the_computing_is(const Analysis& analysis) {
+  constexpr std::size_t most_named = 3;
+  const auto share_of = [&](Duration time) {
+    return to_seconds(time) / to_seconds(analysis.mean.compute + Duration{1});
+  };
+  Duration known{};
+  for (const FunctionTime& function : analysis.functions) known += function.compute;
+  if (share_of(known) < 0.5) return {};
+  std::vector<std::string> named;
+  for (const FunctionTime& function : analysis.functions) {
+    if (named.empty() || (named.size() < most_named && share_of(function.compute) >= least_fault))
+      named.push_back(fmt::format("{} ({})", function.name, percent(share_of(function.compute))));
+  }
+  const FunctionTime* enclosing = narrowest_holding(analysis, analysis.mean.compute / 2);
+  if (enclosing == nullptr) enclosing = narrowest_holding(analysis, analysis.mean.compute / 4);
+  std::string text = "The largest share of the computing is in " + named[0];
+  if (named.size() > 1) text += ", followed by " + named[1] + (named.size() > 2 ? " and " + named[2] : "");
+  if (enclosing == nullptr || enclosing->compute > scaled(enclosing->with_callees, 0.8) ||
+      share_of(analysis.functions[0].compute) >= 0.5)
+    return text + ".";
+  return fmt::format("{}. With all that it calls, {} takes {}.", text, enclosing->name,
+                     percent(share_of(enclosing->with_callees)));
+}
+
 Diagnosis clean_bill(const Analysis& analysis) {
   if (analysis.runtime == Duration::zero() || analysis.sites.empty())
     return {.text = "The run takes no time."};
@@ -409,6 +455,7 @@ Diagnosis clean_bill(const Analysis& analysis) {
   if (!analysis.crowded)
     text += fmt::format(", and the ranks compute for {} of it", percent(analysis.efficiency.parallel));
   if (analysis.mean.compute == Duration::zero()) return {.text = text + "."};
+  if (!where_the_computing_is(analysis).empty()) return {.text = text + ".", .site = site};
   const double share = to_seconds(analysis.sites[site].mean.compute) / to_seconds(analysis.mean.compute);
   return {.text = fmt::format("{}. The largest piece of the work, {}, is {}.", text, percent(share),
                               work_leading_to(analysis.sites[site])),
@@ -422,7 +469,8 @@ std::string recommend(const Advice& advice) {
   bool has_placement = false;
   for (const Experiment& experiment : advice.experiments) {
     // Less work always helps, so it is told once.
-    const bool is_work = experiment.kind == "cpu" || experiment.kind == "site" || experiment.kind == "region";
+    const bool is_work = experiment.kind == "cpu" || experiment.kind == "site" ||
+                         experiment.kind == "region" || experiment.kind == "function";
     if (advice.saving(experiment) < least_saving || best.size() == 2 ||
         (is_work && std::exchange(has_work, true)) ||
         (experiment.kind == "placement" && std::exchange(has_placement, true)))
@@ -442,6 +490,8 @@ Verdict judge_times(const Analysis& analysis, const Advice* advice) {
   if (found.empty() || (analysis.crowded && found.size() == 1 && found[0].fault == Fault::shared_cores))
     found.insert(found.begin(), clean_bill(analysis));
   for (const Diagnosis& diagnosis : verdict.diagnoses) verdict.paragraphs.push_back(diagnosis.text);
+  if (std::string where = where_the_computing_is(analysis); !where.empty())
+    verdict.paragraphs.push_back(std::move(where));
   if (const double share = analysis.memory.share_of_work.value_or(0);
       share >= 0.5 && std::ranges::count(found, Fault::memory, &Diagnosis::fault) == 0) {
     verdict.paragraphs.push_back(

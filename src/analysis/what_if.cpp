@@ -191,7 +191,10 @@ class Adviser {
     if (analysis_.memory.traffic == 0) return;
     Platform faster = platform_;
     faster.nodes.memory.speedup *= 2;
-    add("memory", "twice the memory bandwidth", run_, faster);
+    // A rank that has its node to itself, and its data in the caches, does not wait for memory.
+    if (shares_nodes() || analysis_.memory.share_of_work.value_or(1) >= least_share_tried ||
+        matters(analysis_.memory.wait))
+      add("memory", "twice the memory bandwidth", run_, faster);
     if (platform_.placement.policy != PlacementPolicy::map) try_half_filled_nodes();
   }
 
@@ -266,15 +269,28 @@ class Adviser {
       }});
     }
     for (const Speedup& speedup : speedups) {
-      add("named", fmt::format("the work of \"{}\" {}", speedup.name, times_as_fast(speedup.factor)),
+      add("named",
+          fmt::format("the work {} \"{}\" {}",
+                      speedup.work.only_leads_to_calls ? "before the calls in" : "of", speedup.name,
+                      times_as_fast(speedup.factor)),
           with_faster(run_, speedup.work, speedup.factor), platform_);
     }
     const auto busy_on_path = [](const CallSite& site) { return site.on_path.compute + site.on_path.sleep; };
     for (const SiteId id : greatest(analysis_.sites, most_tried, busy_on_path)) {
       const CallSite& site = analysis_.sites[id];
       if (!matters(busy_on_path(site)) || site.ends_region) continue;
-      add("site", fmt::format("the work {} twice as fast", work_leading_to(site)),
-          with_faster(run_, work_before(definitions_, site.function_id, site.site_id), 2), platform_);
+      const std::string mostly =
+          site.work.share >= 0.5 ? fmt::format(", mostly in {},", site.work.function) : "";
+      add("site", fmt::format("the work {}{} twice as fast", work_leading_to(site), mostly),
+          with_faster(run_, work_before(definitions_, site.function_id, site.site_id, site.path), 2),
+          platform_);
+    }
+    for (std::size_t place = 0; place < std::min(analysis_.functions.size(), most_tried); ++place) {
+      const FunctionTime& function = analysis_.functions[place];
+      const bool is_a_region = std::ranges::count(analysis_.regions, function.name, &Region::name) > 0;
+      if (matters(function.compute) && !is_a_region)
+        add("function", function.name + " twice as fast",
+            with_faster(run_, work_in(definitions_, function.id), 2), platform_);
     }
     std::size_t tried = 0;
     for (const Region& region : analysis_.regions) {
@@ -283,7 +299,7 @@ class Adviser {
                           analysis_.regions.size() > most_tried;
       if (is_all || !matters(region.mean.compute + region.mean.sleep) || ++tried > most_tried) continue;
       add("region", fmt::format("the work in \"{}\" twice as fast", region.name),
-          with_faster(run_, work_named(definitions_, region.name), 2), platform_);
+          with_faster(run_, work_named(run_, region.name), 2), platform_);
     }
   }
 
@@ -377,7 +393,7 @@ class Adviser {
 
 }  // namespace
 
-Speedup parse_speedup(const trace::Definitions& definitions, const std::string& text) {
+Speedup parse_speedup(trace::Source& run, const std::string& text) {
   Speedup speedup{.name = text};
   const std::size_t equals = text.rfind('=');
   // A name may hold an equals sign too, as operator= does.
@@ -387,7 +403,7 @@ Speedup parse_speedup(const trace::Definitions& definitions, const std::string& 
                        text.substr(0, equals));
     speedup = {text.substr(0, equals), factor};
   }
-  speedup.work = work_named(definitions, speedup.name);
+  speedup.work = work_named(run, speedup.name);
   return speedup;
 }
 

@@ -16,7 +16,7 @@ struct Speedup {
 };
 
 // "NAME" or "NAME=FACTOR", with a name as work_named() takes it. Throws InputError.
-Speedup parse_speedup(const trace::Definitions& definitions, const std::string& text);
+Speedup parse_speedup(trace::Source& run, const std::string& text);
 
 struct Experiment {
   std::string kind;    // "bandwidth", "balance": for scripts

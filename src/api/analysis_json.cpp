@@ -19,11 +19,27 @@ using analysis::Analysis;
 constexpr std::size_t most_listed = 100;
 constexpr std::size_t most_stretches_listed = 10'000;
 
+Json place_as_json(const trace::Site& place, Json json = Json::object()) {
+  json.update(Json{{"function", place.function}, {"file", place.file}, {"line", place.line}});
+  return json;
+}
+
 Json site_as_json(const analysis::CallSite& site) {
-  return {{"call", site.function.name},
-          {"function", site.place.function},
-          {"file", site.place.file},
-          {"line", site.place.line}};
+  Json json = place_as_json(site.place, {{"call", site.function.name}});
+  for (const trace::Site* outer : {&site.named_place, &site.caller}) {
+    if (*outer != trace::Site{}) json["callers"].push_back(place_as_json(*outer));
+  }
+  return json;
+}
+
+Json functions_as_json(const Analysis& analysis) {
+  Json list = Json::array();
+  for (const analysis::FunctionTime& function : analysis.functions) {
+    list.push_back({{"function", function.name},
+                    {"compute_s", to_seconds(function.compute)},
+                    {"with_callees_s", to_seconds(function.with_callees)}});
+  }
+  return list;
 }
 
 Json diagnoses_as_json(const Analysis& analysis, const analysis::Verdict& verdict) {
@@ -151,6 +167,7 @@ Json as_json(const Explanation& explanation) {
                      {"share_of_work", or_null(analysis.memory.share_of_work)}}},
                    {"waits", waits_as_json(analysis)},
                    {"critical_path", path_as_json(analysis)},
+                   {"functions", functions_as_json(analysis)},
                    {"regions", regions_as_json(analysis)}});
   json = with_diagnostics(json, explanation.diagnostics);
   json["by_rank"] = ranks_as_json(analysis);

@@ -34,8 +34,7 @@ Explanation analyze(const AnalyzeRequest& request, Observer& observer) {
   const auto given = open(request.trace, observer);
   std::vector<analysis::Speedup> speedups;
   speedups.reserve(request.faster.size());
-  for (const std::string& text : request.faster)
-    speedups.push_back(analysis::parse_speedup(given->definitions(), text));
+  for (const std::string& text : request.faster) speedups.push_back(analysis::parse_speedup(*given, text));
   const bool needs_clock = !platform && !given->definitions().timed;
   if (needs_clock) platform = platform::load("ideal");
   std::unique_ptr<trace::Reader> predicted;

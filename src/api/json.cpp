@@ -93,6 +93,10 @@ Json call_as_json(trace::Rank rank, const trace::Call& call, const trace::Defini
     const trace::Site& site = definitions.sites[call.site - 1];
     json["site"] = {{"function", site.function}, {"file", site.file}, {"line", site.line}};
   }
+  for (std::uint32_t frame = call.path; frame != 0; frame = definitions.frames[frame - 1].caller) {
+    const std::uint32_t site = definitions.frames[frame - 1].site;
+    json["stack"].push_back(site != 0 ? trace::describe(definitions.sites[site - 1]) : "");
+  }
   return json;
 }
 

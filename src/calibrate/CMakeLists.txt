@@ -26,8 +26,9 @@ function(foresim_probe abi package)
                                                 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/foresim")
   target_compile_definitions(probe-${abi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_include_directories(probe-${abi} SYSTEM PRIVATE ${probe_${abi}_INCLUDE_DIRS})
-  target_link_libraries(probe-${abi} PRIVATE foresim_calibrate_headers foresim_diagnostics_headers
-                                             foresim_trace_headers foresim_units_headers)
+  target_link_libraries(probe-${abi} PRIVATE foresim_calibrate_headers foresim_containers_headers
+                                             foresim_diagnostics_headers foresim_trace_headers foresim_units_headers)
+  target_compile_options(probe-${abi} PRIVATE -ffp-contract=off)  # as the recorder's score has
   foresim_warnings(probe-${abi})
   install(TARGETS probe-${abi} LIBRARY DESTINATION lib/foresim)
   add_dependencies(probe probe-${abi})

@@ -9,9 +9,9 @@
 #include <sstream>
 
 #include "calibrate/host_layout.hpp"
-#include "calibrate/median.hpp"
 #include "calibrate/message_fit.hpp"
 #include "calibrate/rehearsal.hpp"
+#include "containers/median.hpp"
 #include "units/format.hpp"
 
 namespace foresim::calibrate {

@@ -7,7 +7,7 @@
 #include <sstream>
 #include <string>
 
-#include "calibrate/median.hpp"
+#include "containers/median.hpp"
 
 namespace foresim::calibrate {
 

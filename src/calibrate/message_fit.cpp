@@ -7,8 +7,8 @@
 
 #include "calibrate/benchmarks/typical_figures.hpp"
 #include "calibrate/host_layout.hpp"
-#include "calibrate/median.hpp"
 #include "calibrate/rehearsal.hpp"
+#include "containers/median.hpp"
 
 namespace foresim::calibrate {
 namespace {

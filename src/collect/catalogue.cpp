@@ -24,18 +24,10 @@ std::uint32_t Catalogue::add_function(const trace::Function& function) {
   return place_in(definitions_.functions, functions_, {function.name, function.kind}, function);
 }
 
-Numbering::Site Catalogue::add_site(const trace::Function& function, const std::string& binary,
-                                    std::uint64_t address) {
-  const auto [entry, added] = addresses_.try_emplace({binary, address});
-  if (added) entry->second = number_site(lines_.find(binary, address));
+Numbering::Site Catalogue::add_site(const trace::Function& function, CodePlace place) {
   const std::uint32_t number = add_function(function);
-  return {number, entry->second,
-          places_.try_emplace({number, binary, address}, places_.size()).first->second};
-}
-
-std::uint32_t Catalogue::number_site(const trace::Site& site) {
-  if (site == trace::Site{}) return 0;
-  return 1 + place_in(definitions_.sites, sites_, {site.function, site.file, site.line}, site);
+  return {number, call_tree_.site_at(place),
+          places_.try_emplace({number, place}, places_.size()).first->second};
 }
 
 std::uint32_t Catalogue::add_file(const std::string& path) {

@@ -11,7 +11,7 @@
 #include <optional>
 #include <tuple>
 
-#include "collect/source_lines.hpp"
+#include "collect/call_tree.hpp"
 
 namespace foresim::collect {
 
@@ -30,6 +30,9 @@ struct Numbering {
 
   std::vector<Site> sites;
   std::vector<std::uint32_t> files;
+  std::vector<std::uint32_t> binaries;
+  std::vector<std::uint32_t> script_lines;
+  std::vector<PathEnd> frames{1};
   std::vector<Communicator> communicators{{trace::world, 0}};
   absl::flat_hash_map<std::uint32_t, std::uint32_t> made_alike;  // by lineage
 };
@@ -44,12 +47,13 @@ struct CommunicatorRecord {
 
 class Catalogue {
  public:
-  explicit Catalogue(trace::Definitions& definitions) : definitions_(definitions) {}
+  explicit Catalogue(trace::Definitions& definitions) : definitions_(definitions), call_tree_(definitions) {}
 
   const trace::Definitions& definitions() const { return definitions_; }
+  CallTree& call_tree() { return call_tree_; }
 
   std::uint32_t add_function(const trace::Function& function);
-  Numbering::Site add_site(const trace::Function& function, const std::string& binary, std::uint64_t address);
+  Numbering::Site add_site(const trace::Function& function, CodePlace place);
   std::uint32_t add_file(const std::string& path);
   void add_communicator(const CommunicatorRecord& record, Numbering& numbering);
 
@@ -58,14 +62,10 @@ class Catalogue {
   using Lineage = std::tuple<std::optional<trace::CommunicatorId>, std::uint64_t, std::vector<trace::Rank>,
                              std::uint32_t>;
 
-  std::uint32_t number_site(const trace::Site& site);
-
   trace::Definitions& definitions_;
-  SourceLines lines_;
+  CallTree call_tree_;
   std::map<std::pair<std::string, trace::Kind>, std::uint32_t> functions_;
-  std::map<std::pair<std::string, std::uint64_t>, std::uint32_t> addresses_;
-  std::map<std::tuple<std::uint32_t, std::string, std::uint64_t>, std::uint32_t> places_;
-  std::map<std::tuple<std::string, std::string, std::uint32_t>, std::uint32_t> sites_;
+  std::map<std::pair<std::uint32_t, CodePlace>, std::uint32_t> places_;
   absl::flat_hash_map<std::string, std::uint32_t> files_;
   absl::flat_hash_map<Lineage, std::uint32_t> lineages_;
   absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, trace::CommunicatorId> communicators_;

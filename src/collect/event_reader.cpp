@@ -79,16 +79,28 @@ std::vector<trace::Dimension> EventReader::take_grid() {
   return grid;
 }
 
+CodePlace EventReader::take_place() {
+  using record::PartPlace;
+  const std::uint64_t source = take_below(PartPlace::first_binary + binaries_, "a binary");
+  if (source == PartPlace::unknown) return {.address = take_number()};
+  if (source == PartPlace::script)
+    return {CodePlace::Source::script, numbering_.script_lines[take_below(script_lines_, "a script's line")]};
+  return {CodePlace::Source::binary, numbering_.binaries[source - PartPlace::first_binary], take_number()};
+}
+
+PathEnd EventReader::take_frame() { return numbering_.frames[take_below(frames_, "a frame")]; }
+
 bool EventReader::next(Event& event) {
   event.operations.clear();
-  event = {.operations = std::move(event.operations)};
+  event.samples.clear();
+  event = {.operations = std::move(event.operations), .samples = std::move(event.samples)};
   while (!at_end()) {
     const std::uint64_t head = take_number();
     if (head % 2 == 1) {
       read_entry(head, event);
       return true;
     }
-    if (head / 2 > static_cast<std::uint64_t>(Record::footprint))
+    if (head / 2 > static_cast<std::uint64_t>(record::last_record))
       throw Damage("a record is of no known kind");
     switch (const auto kind = static_cast<Record>(head / 2)) {
       case Record::leave:
@@ -107,6 +119,14 @@ bool EventReader::next(Event& event) {
       case Record::probe: event.probe = take_time(); break;
       case Record::touched: event.touched = take_below(trace::max_bytes.count(), "a count of pages"); break;
       case Record::footprint: event.footprint = take_below(trace::max_bytes.count(), "a footprint"); break;
+      case Record::missed: event.missed = std::min(take_number(), trace::max_bytes.count()); break;
+      case Record::sweep: read_sweep(event); break;
+      case Record::memory_probe: event.memory_probe = take_time(); break;
+      case Record::binary: read_binary(); break;
+      case Record::script_line: read_script_line(); break;
+      case Record::frame: read_frame(); break;
+      case Record::path: next_path_ = take_frame().frame; break;
+      case Record::sample: read_sample(event); break;
       case Record::work: event.work_of_others = take_time(); break;
       case Record::thread: thread_ = static_cast<std::uint32_t>(take_below(1U << 24U, "a thread")); break;
       case Record::failed: event.failed = true; break;
@@ -124,17 +144,45 @@ void EventReader::read_site() {
       take_text(),
       static_cast<trace::Kind>(take_below(static_cast<int>(trace::Kind::region) + 1, "a kind of call"))};
   const bool may_wait = take_number() != 0;
-  const std::string binary = take_text();
-  const std::uint64_t address = take_number();
+  const CodePlace place = take_place();
   sites_.emplace_back();
   if (sites_.size() <= numbering_.sites.size()) return;
-  numbering_.sites.push_back(catalogue_.add_site(function, binary, address));
+  numbering_.sites.push_back(catalogue_.add_site(function, place));
   numbering_.sites.back().is_file_call = function.kind == trace::Kind::io && !may_wait;
 }
 
 void EventReader::read_file() {
   const std::string path = take_text();
   if (++files_ > numbering_.files.size()) numbering_.files.push_back(catalogue_.add_file(path));
+}
+
+void EventReader::read_binary() {
+  const std::string path = take_text();
+  if (++binaries_ > numbering_.binaries.size())
+    numbering_.binaries.push_back(catalogue_.call_tree().add_binary(path));
+}
+
+void EventReader::read_script_line() {
+  const trace::Site line{take_text(), take_text(), static_cast<std::uint32_t>(take_number())};
+  if (++script_lines_ > numbering_.script_lines.size())
+    numbering_.script_lines.push_back(catalogue_.call_tree().add_site(line));
+}
+
+void EventReader::read_frame() {
+  const PathEnd caller = take_frame();
+  const CodePlace place = take_place();
+  if (++frames_ > numbering_.frames.size())
+    numbering_.frames.push_back(catalogue_.call_tree().extend(caller, place));
+}
+
+void EventReader::read_sample(Event& event) {
+  const PathEnd caller = take_frame();
+  event.samples.push_back(catalogue_.call_tree().frame_of_sample(caller, take_place()));
+}
+
+void EventReader::read_sweep(Event& event) {
+  event.sweep = {static_cast<double>(take_number()) / 1e6,
+                 take_below(trace::max_bytes.count(), "a footprint")};
 }
 
 void EventReader::read_communicator() {
@@ -156,6 +204,7 @@ void EventReader::read_entry(std::uint64_t head, Event& event) {
   if (site >= sites_.size()) throw Damage("a call's site is out of range");
   if (!open_sites_.emplace(thread_, site).second) throw Damage("a call begins inside another");
   event.step = Event::Step::enter;
+  event.path = sites_[site].path = std::exchange(next_path_, std::nullopt).value_or(sites_[site].path);
   read_operations((head & 2U) != 0, sites_[site].entering, event);
   finish(event, site);
 }

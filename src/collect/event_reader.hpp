@@ -16,13 +16,18 @@ struct Event {
   Nanoseconds time = 0;
   Numbering::Site site{};
   std::vector<trace::Operation> operations;
+  std::vector<std::uint32_t> samples;  // frames, of the work since the last event
+  std::uint32_t path = 0;              // entering
 
   // Entering or resuming: of the gap before it.
   Nanoseconds core_wait = 0;
   Nanoseconds sleep = 0;
   Nanoseconds parallel_work = 0;
   Nanoseconds probe = 0;
+  Nanoseconds memory_probe = 0;
   std::uint64_t touched = 0;
+  std::uint64_t missed = 0;
+  std::optional<record::Sweep> sweep;
 
   std::uint8_t conditions = 0;  // of the gap, or of the call that is left
   std::uint64_t footprint = 0;
@@ -50,6 +55,7 @@ class EventReader {
   struct SiteMemory {
     std::vector<record::Fields> entering;
     std::vector<record::Fields> leaving;
+    std::uint32_t path = 0;
   };
 
   bool at_end();
@@ -60,9 +66,16 @@ class EventReader {
   std::string take_text();
   std::vector<trace::Rank> take_group();
   std::vector<trace::Dimension> take_grid();
+  CodePlace take_place();
+  PathEnd take_frame();
 
   void read_site();
   void read_file();
+  void read_binary();
+  void read_script_line();
+  void read_frame();
+  void read_sample(Event& event);
+  void read_sweep(Event& event);
   void read_communicator();
   void read_entry(std::uint64_t head, Event& event);
   void read_exit(record::Record kind, Event& event);
@@ -83,6 +96,10 @@ class EventReader {
   trace::RequestId latest_request_ = 0;
   std::vector<SiteMemory> sites_;
   std::size_t files_ = 0;
+  std::size_t binaries_ = 0;
+  std::size_t script_lines_ = 0;
+  std::size_t frames_ = 1;
+  std::optional<std::uint32_t> next_path_;
   std::size_t communicators_ = 1;
   absl::flat_hash_map<std::uint32_t, std::size_t> open_sites_;  // by thread
   absl::flat_hash_map<std::uint32_t, std::vector<std::size_t>> suspended_sites_;

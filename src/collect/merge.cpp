@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <fstream>
 
 #include "collect/part_cursor.hpp"
 #include "trace/clock_fit.hpp"
@@ -27,10 +26,20 @@ bool any_part(const Job& job, std::uint8_t record::PartHeader::*flag) {
   return std::ranges::any_of(job.ranks, [&](const auto& part) { return part && part->header().*flag != 0; });
 }
 
-std::string own_boot_id() {
-  std::string id;
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
-  return id;
+bool is_plausible(const record::CacheOrMemory& level) {
+  return level.bandwidth >= 1 && level.bandwidth < 1e18;
+}
+
+// None if any is implausible, since the levels mean something only together.
+std::vector<trace::MemoryLevel> memory_levels_in(const record::PartHeader& header) {
+  std::vector<trace::MemoryLevel> levels;
+  for (const record::CacheOrMemory& level : header.memory_levels) {
+    if (level.cores == 0) break;
+    if (!is_plausible(level)) return {};
+    levels.push_back({Bytes{level.size}, level.cores, Bandwidth::from_bytes_per_second(level.bandwidth)});
+  }
+  if (levels.empty() || levels.back().size != Bytes::max()) return {};
+  return levels;
 }
 
 class MergedParts final : public trace::Source {
@@ -109,15 +118,11 @@ class MergedParts final : public trace::Source {
 
   // On a host where this program runs too, the ranks have left that to it.
   void describe_memory() {
-    const std::string boot = own_boot_id();
+    const std::string boot = trace::boot_id();
     bool ran_here = false;
     for (const RankState* rank : present_) {
       ran_here |= !boot.empty() && text_of(rank->header().clock).starts_with(boot);
-      for (const auto& [size, cores, bandwidth] : rank->header().memory_levels) {
-        if (cores > 0 && bandwidth >= 1 && bandwidth < 1e18)
-          definitions_.memory_levels.push_back(
-              {Bytes{size}, cores, Bandwidth::from_bytes_per_second(bandwidth)});
-      }
+      definitions_.memory_levels = memory_levels_in(rank->header());
       if (!definitions_.memory_levels.empty()) return;
     }
     if (ran_here) definitions_.memory_levels = trace::measure_memory_levels();

@@ -110,6 +110,7 @@ void PartCursor::enter() {
   call.clear();
   call.function = event_.site.function;
   call.site = event_.site.site;
+  call.path = event_.path;
   call.thread = event_.thread;
   if (definitions_.kind_of(call) == trace::Kind::region) call.count = 0;
   std::swap(call.operations, event_.operations);
@@ -121,6 +122,7 @@ void PartCursor::enter() {
 
 void PartCursor::start_after_gap() {
   Call& call = open_call_;
+  take_samples();
   const Duration gap = std::max(rank_.clock(event_.time) - previous_end_, Duration::zero());
   call.sleep = std::min<Duration>(nanoseconds{event_.sleep}, gap);
   call.core_wait = std::min<Duration>(nanoseconds{event_.core_wait} + std::exchange(taken_from_call_, {}),
@@ -155,6 +157,11 @@ void PartCursor::make_own_call_open() {
     call.start = previous_end_ + call.work;
   }
   call.duration = std::max(rank_.clock(event_.time) - call.start, Duration::zero());
+  take_samples();
+}
+
+void PartCursor::take_samples() {
+  samples_.insert(samples_.end(), event_.samples.begin(), event_.samples.end());
 }
 
 void PartCursor::leave() {
@@ -188,7 +195,7 @@ void PartCursor::leave() {
 void PartCursor::suspend() {
   make_own_call_open();
   Call& call = open_call_;
-  const Call whole{.function = call.function, .site = call.site, .thread = call.thread};
+  const Call whole{.function = call.function, .site = call.site, .path = call.path, .thread = call.thread};
   // A rank's run ends where MPI_Finalize begins, so only its last piece may be known as that.
   const bool finalises = definitions_.kind_of(call) == trace::Kind::finalize;
   if (finalises) {
@@ -216,7 +223,8 @@ void PartCursor::resume() {
 void PartCursor::cut_open_call() {
   Call& call = open_call_;
   Remainder& remainder = remainders_[call.thread];
-  remainder.call = {.function = call.function, .site = call.site, .thread = call.thread, .count = 0};
+  remainder.call = {
+      .function = call.function, .site = call.site, .path = call.path, .thread = call.thread, .count = 0};
   remainder.posts = std::exchange(open_posts_, {});
   // A fence keeps its flush, which waits for nobody's call, ahead of its barrier.
   if (std::ranges::all_of(call.operations, belongs_at_the_end))
@@ -260,6 +268,8 @@ void PartCursor::end_stream() {
 void PartCursor::emit(Call& call) {
   Call& placed = ahead_[emitted_ % ahead_.size()];
   std::swap(placed, call);
+  true_work_.add_profile(placed, samples_);
+  samples_.clear();
   previous_end_ = placed.end();
   std::size_t kept = 0;
   for (Operation& operation : placed.operations) {

@@ -63,6 +63,7 @@ class PartCursor final : public trace::Cursor {
   void start_after_gap();
   void reopen(Remainder remainder);
   void make_own_call_open();
+  void take_samples();
   void cut_open_call();
   void end_stream();
 
@@ -82,6 +83,7 @@ class PartCursor final : public trace::Cursor {
   Duration taken_from_call_{};                // the last one, which its crowded host had slowed
   trace::Call open_call_;                     // entered, with no event since
   std::vector<trace::Operation> open_posts_;  // of its earlier pieces
+  std::vector<std::uint32_t> samples_;        // of its work
   bool is_open_ = false;
   std::map<std::uint32_t, Remainder> remainders_;  // by thread
   std::map<std::uint32_t, std::vector<Remainder>> suspended_;

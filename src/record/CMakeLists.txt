@@ -25,10 +25,12 @@ function(foresim_recorder_options target)
   target_compile_options(${target} PRIVATE -fno-tree-vectorize -U_FORTIFY_SOURCE)
   # A square root then needs no libm.
   target_compile_options(${target} PRIVATE -fno-math-errno)
+  # A core's score must come from the same instructions on every processor.
+  target_compile_options(${target} PRIVATE -ffp-contract=off)
   foresim_warnings(${target})
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp io/*.cpp ../collect/forwarding/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp io/*.cpp stacks/*.cpp ../collect/forwarding/*.cpp)
 add_library(foresim_record MODULE ${sources})
 target_link_libraries(foresim_record PRIVATE $<TARGET_NAME_IF_EXISTS:foresim_collect_headers>)
 foresim_recorder_options(foresim_record)

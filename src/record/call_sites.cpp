@@ -1,15 +1,12 @@
 #include "record/call_sites.hpp"
 
-#include <unistd.h>
 #include <unwind.h>
 
 #include <algorithm>
-#include <climits>
-#include <cstdlib>
 
 #include "record/loaded_object.hpp"
 #include "record/mpi_library.hpp"
-#include "record/system.hpp"
+#include "record/runtimes.hpp"
 
 namespace foresim::record {
 namespace {
@@ -19,20 +16,6 @@ constexpr std::uintptr_t largest_remembered_frame = 2048;
 #else
 constexpr std::uintptr_t largest_remembered_frame = 0;  // return addresses have no fixed place
 #endif
-
-bool is_runtime(std::string_view file) {
-  static constexpr std::array names{"libmpi_",   "libmpich",  "libmpifort", "libmpicxx", "libgfortran",
-                                    "libifcore", "libstdc++", "libc++",     "libc.so",   "libforesim_record"};
-  return std::ranges::any_of(names, [&](const char* name) { return file.starts_with(name); });
-}
-
-std::string absolute_path(const char* module) {
-  const KeepErrno keep;
-  std::string path(PATH_MAX, '\0');
-  if (realpath(*module == '\0' ? "/proc/self/exe" : module, path.data()) == nullptr) return module;
-  path.resize(path.find('\0'));
-  return path;
-}
 
 struct Frames {
   struct Frame {
@@ -64,6 +47,7 @@ CallSite& CallSites::find_beyond_runtime(const Function& function, Caller caller
   CallSite* site = &intern(function, reinterpret_cast<std::uintptr_t>(caller.address));
   const auto* stack = static_cast<const std::uintptr_t*>(caller.stack);
   while (site != nullptr && site->in_runtime) {
+    if (site->in_interpreter) return in_script(function);
     if (site->frame_bytes == 0 || site->frame_varies) return unwind(function, caller);
     stack += site->frame_bytes / sizeof(*stack);
     site = slot(function, stack[-1]);
@@ -76,6 +60,7 @@ CallSite& CallSites::unwind(const Function& function, Caller caller) {
   for (std::size_t depth = 0; depth < frames.count; ++depth) {
     CallSite& site = intern(function, frames.list[depth].address);
     if (!site.in_runtime) return site;
+    if (site.in_interpreter) return in_script(function);
     if (depth + 1 == frames.count) break;
     const std::uintptr_t bytes = frames.list[depth + 1].stack - frames.list[depth].stack;
     if (bytes > largest_remembered_frame || (site.frame_bytes != 0 && site.frame_bytes != bytes))
@@ -94,6 +79,15 @@ void CallSites::forget_unloaded() {
   if (any) rebuild_table(table_.size());
 }
 
+void CallSites::forget_all() {
+  for (CallSite& site : sites_) site.unloaded = true;
+  rebuild_table(table_.size());
+}
+
+void CallSites::forget_paths() {
+  for (CallSite& site : sites_) site.path = nullptr;
+}
+
 void CallSites::rebuild_table(std::size_t size) {
   table_.assign(size, nullptr);
   for (CallSite& site : sites_) {
@@ -103,25 +97,44 @@ void CallSites::rebuild_table(std::size_t size) {
 
 CallSite& CallSites::intern(const Function& function, std::uintptr_t address) {
   if (CallSite* known = slot(function, address)) return *known;
-  if (2 * sites_.size() >= table_.size()) rebuild_table(2 * table_.size());
   const std::optional<LoadedObject> object = LoadedObject::at(address);
-  CallSite& site = sites_.emplace_back(
-      CallSite{.function = &function,
-               .address = address,
-               .in_object = object.has_value(),
-               .in_runtime = object && (is_runtime(object->file_name()) || is_in_mpi_layer(address))});
-  slot(function, address) = &site;
-  if (!site.in_runtime) {
-    site.number = written_++;
-    part_.put(Record::site);
-    part_.put(function.name);
-    part_.put(static_cast<std::uint64_t>(function.kind));
-    part_.put(function.may_wait ? 1U : 0U);
-    part_.put(object ? absolute_path(object->path()) : "");
-    site.stretches.name = address - (object ? object->load_bias() : 0);
-    part_.put(site.stretches.name);
-  }
+  const bool in_interpreter = stacks_.is_in_interpreter(address);
+  CallSite& site =
+      add({.function = &function,
+           .address = address,
+           .in_object = object.has_value(),
+           .in_runtime = in_interpreter ||
+                         (object && (passes_calls_on(object->file_name()) || is_in_mpi_layer(address))),
+           .in_interpreter = in_interpreter});
+  if (site.in_runtime) return site;
+  site.stretches.name = address - (object ? object->load_bias() : 0);
+  put(site, object ? stacks_.define(object->path(), site.stretches.name) : PartPlace{.offset = address});
   return site;
+}
+
+CallSite& CallSites::in_script(const Function& function) {
+  const Place place = stacks_.script_place();
+  if (!place.is_known()) return intern(function, 0);
+  if (CallSite* known = slot(function, place.word())) return *known;
+  CallSite& site = add({.function = &function, .address = place.word()});
+  const ScriptLine& line = stacks_.script_line(place);
+  site.stretches.name = std::hash<std::string_view>{}(line.file) + line.line;
+  put(site, stacks_.define(place));
+  return site;
+}
+
+CallSite& CallSites::add(const CallSite& site) {
+  if (2 * sites_.size() >= table_.size()) rebuild_table(2 * table_.size());
+  return *(slot(*site.function, site.address) = &sites_.emplace_back(site));
+}
+
+void CallSites::put(CallSite& site, PartPlace place) {
+  site.number = written_++;
+  part_.put(Record::site);
+  part_.put(site.function->name);
+  part_.put(static_cast<std::uint64_t>(site.function->kind));
+  part_.put(site.function->may_wait ? 1U : 0U);
+  part_.put(place);
 }
 
 }  // namespace foresim::record

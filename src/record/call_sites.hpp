@@ -3,7 +3,8 @@
 //
 // A call that comes through a language's runtime (MPI's Fortran bindings, libgfortran, libstdc++, stdio)
 // belongs to the code that called the runtime. Unwinding to find that takes microseconds, so on x86-64 the
-// size of each runtime frame is remembered, and later calls step over it.
+// size of each runtime frame is remembered, and later calls step over it. A call from Python belongs to the
+// line of the script.
 #pragma once
 
 #include <deque>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "record/part_writer.hpp"
+#include "record/stacks/stacks.hpp"
 #include "trace/definitions.hpp"
 
 namespace foresim::record {
@@ -66,18 +68,21 @@ struct CallSite {
   bool unloaded = false;
   std::uint32_t number = 0;
   bool in_runtime = false;
+  bool in_interpreter = false;    // which is a runtime
   std::uint32_t frame_bytes = 0;  // of a runtime's frame; 0 if not known
   bool frame_varies = false;
   std::vector<Fields> entering;
   std::vector<Fields> leaving;
-  Repeatable last;               // the call that `entering` describes
-  std::uint64_t last_epoch = 0;  // 0 if that cannot be repeated
+  Repeatable last;                  // the call that `entering` describes
+  std::uint64_t last_epoch = 0;     // 0 if that cannot be repeated
+  const KnownPath* path = nullptr;  // of its last call
+  std::uint32_t frame = 0;          // that the part has for it
   StretchSite stretches;
 };
 
 class CallSites {
  public:
-  explicit CallSites(PartWriter& part) : part_(part), table_(256) {}
+  CallSites(PartWriter& part, Stacks& stacks) : part_(part), stacks_(stacks), table_(256) {}
 
   // A new site is written to the part.
   CallSite& find(const Function& function, Caller caller) {
@@ -86,6 +91,8 @@ class CallSites {
   }
 
   void forget_unloaded();
+  void forget_all();
+  void forget_paths();
 
  private:
   void rebuild_table(std::size_t size);
@@ -101,8 +108,12 @@ class CallSites {
   CallSite& find_beyond_runtime(const Function& function, Caller caller);
   CallSite& unwind(const Function& function, Caller caller);
   CallSite& intern(const Function& function, std::uintptr_t address);
+  CallSite& in_script(const Function& function);
+  CallSite& add(const CallSite& site);
+  void put(CallSite& site, PartPlace place);
 
   PartWriter& part_;
+  Stacks& stacks_;
   std::vector<CallSite*> table_;  // open addressing, at most half full
   std::deque<CallSite> sites_;
   std::uint32_t written_ = 0;

@@ -18,9 +18,8 @@ void store_text(std::string_view text, std::span<char> field) { text.copy(field.
 // CLOCK_MONOTONIC is the same wherever the kernel's boot and the time namespace's offset are.
 std::string name_of_clock() {
   std::array<char, 128> space{};
-  std::string name(read_start("/proc/sys/kernel/random/boot_id", space));
   const std::string_view offsets = read_start("/proc/self/timens_offsets", space);
-  return name.append(offsets.substr(0, offsets.find('\n')));
+  return boot_id().empty() ? "" : boot_id() + "\n" + std::string(offsets.substr(0, offsets.find('\n')));
 }
 
 std::string name_of_job() {
@@ -31,6 +30,11 @@ std::string name_of_job() {
 }
 
 }  // namespace
+
+const std::string& boot_id() {
+  static const auto& id = *new std::string(trace::boot_id());
+  return id;
+}
 
 void describe_memory(PartHeader& header) {
   const char* launch_host = std::getenv(launch_host_variable);

@@ -28,6 +28,7 @@ class Interception {
     if (thread_.last_call != nullptr || polling_)
       recorder_.begin_stretch(thread_, std::exchange(thread_.last_call, nullptr));
     thread_.in_call.store(false, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
     this_thread.nested = false;
   }
 
@@ -85,6 +86,7 @@ class Interception {
  private:
   static Thread& begin(Recorder& recorder) {
     this_thread.nested = true;
+    std::atomic_signal_fence(std::memory_order_seq_cst);  // a tick leaves the recorder alone from here on
     Thread& thread = recorder.threads().current();
     thread.in_call.store(true, std::memory_order_relaxed);
     return thread;

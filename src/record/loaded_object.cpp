@@ -5,6 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+
+#include "record/system.hpp"
 
 namespace foresim::record {
 namespace {
@@ -34,31 +37,33 @@ struct GnuHashTable {
   std::span<const std::uint32_t> buckets;
 };
 
-template <typename Visit>
-void visit_objects_until(Visit visit) {
-  dl_iterate_phdr([](dl_phdr_info* info, std::size_t,
-                     void* data) { return (*static_cast<Visit*>(data))(LoadedObject(*info)) ? 1 : 0; },
-                  &visit);
-}
-
 }  // namespace
+
+std::string_view absolute_path_of(const char* path, PathSpace& space) {
+  const KeepErrno keep;
+  return realpath(*path == '\0' ? "/proc/self/exe" : path, space.data()) != nullptr ? space.data() : path;
+}
 
 std::vector<LoadedObject> LoadedObject::all() {
   std::vector<LoadedObject> objects;
-  visit_objects_until([&](const LoadedObject& object) {
-    objects.push_back(object);
-    return false;
-  });
+  for_each([&](const LoadedObject& object) { objects.push_back(object); });
   return objects;
 }
 
+// Reading an object's dynamic section takes far longer than looking at its segments.
 std::optional<LoadedObject> LoadedObject::at(std::uintptr_t address) {
-  std::optional<LoadedObject> found;
-  visit_objects_until([&](const LoadedObject& object) {
-    if (object.contains(address)) found = object;
-    return found.has_value();
-  });
-  return found;
+  std::pair<std::uintptr_t, std::optional<LoadedObject>> search{address, std::nullopt};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* data) {
+        auto& [wanted, found] = *static_cast<decltype(search)*>(data);
+        LoadedObject outline;
+        outline.load_bias_ = info->dlpi_addr;
+        outline.segments_ = {info->dlpi_phdr, info->dlpi_phnum};
+        if (outline.contains(wanted)) found.emplace(*info);
+        return found ? 1 : 0;
+      },
+      &search);
+  return search.second;
 }
 
 LoadedObject::LoadedObject(const dl_phdr_info& info)

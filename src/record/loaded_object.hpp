@@ -5,6 +5,8 @@
 
 #include <link.h>
 
+#include <array>
+#include <climits>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -13,6 +15,11 @@
 
 namespace foresim::record {
 
+using PathSpace = std::array<char, PATH_MAX>;
+
+// From a path as the loader has it. The result may lie in `space`.
+std::string_view absolute_path_of(const char* path, PathSpace& space);
+
 class LoadedObject {
  public:
   using Symbol = ElfW(Sym);
@@ -20,6 +27,16 @@ class LoadedObject {
   // In the order in which they were loaded, which for those of the start is the order of their search.
   static std::vector<LoadedObject> all();
   static std::optional<LoadedObject> at(std::uintptr_t address);
+  // None is unloaded meanwhile.
+  template <typename Visit>
+  static void for_each(Visit visit) {
+    dl_iterate_phdr(
+        [](dl_phdr_info* info, std::size_t, void* data) {
+          (*static_cast<Visit*>(data))(LoadedObject(*info));
+          return 0;
+        },
+        &visit);
+  }
 
   constexpr LoadedObject() = default;
   explicit LoadedObject(const dl_phdr_info& info);
@@ -27,6 +44,8 @@ class LoadedObject {
   const char* path() const { return path_; }  // empty for the program itself
   std::string_view file_name() const;
   std::uintptr_t load_bias() const { return load_bias_; }
+  std::span<const ElfW(Phdr)> segments() const { return segments_; }
+  const ElfW(Phdr) * segment_at(std::uintptr_t address) const;
   bool contains(std::uintptr_t address) const { return segment_at(address) != nullptr; }
   bool is(const LoadedObject& other) const { return symbols_ == other.symbols_ && names_ == other.names_; }
 
@@ -66,7 +85,6 @@ class LoadedObject {
   }
 
   void read_dynamic_section(const ElfW(Dyn) * entry);
-  const ElfW(Phdr) * segment_at(std::uintptr_t address) const;
   bool protect(std::span<const std::byte> bytes, bool writable) const;
 
   const char* path_ = "";

@@ -193,6 +193,7 @@ void review_libraries() {
   const std::span behind(recorder + 1, objects.end());
   if (at_start) std::for_each(objects.begin(), recorder, hide_gprof_hook);
   intercept_openmp(objects, added);
+  if (Recorder* running = Recorder::running()) running->stacks().change_libraries([] {});
   const LoadedMpi found = find_mpi(behind, at_start);
   if (!at_start && found.library.is(loaded_mpi.library)) return;
   loaded_mpi = found;

@@ -1,8 +1,10 @@
 #include "record/openmp.hpp"
 
+#include <alloca.h>
 #include <sched.h>
 
 #include <algorithm>
+#include <cstdarg>
 #include <cstdlib>
 #include <utility>
 
@@ -26,21 +28,45 @@ constexpr std::array region_starts{"GOMP_parallel",
                                    "GOMP_parallel_loop_nonmonotonic_runtime",
                                    "GOMP_parallel_loop_maybe_nonmonotonic_runtime"};
 
-// The compiler itself divides a loop of static schedule, so the ends of loops that it calls are of the other
-// kinds.
+// What a thread tells the runtime. GCC itself divides a loop of static schedule, so the ends of loops that it
+// calls are of the other kinds.
+enum class Waits : std::uint8_t { never, for_some, for_all };
 struct Meeting {
   const char* name;
-  bool waits;
-  bool is_dynamic;
+  Waits waits;
+  bool is_dynamic = false;
+  int nesting = 0;  // a region that has only the thread that meets it begins or ends
 };
-constexpr std::array<Meeting, 5> meetings{{{"GOMP_barrier", true, false},
-                                           {"GOMP_loop_end", true, true},
-                                           {"GOMP_sections_end", true, true},
-                                           {"GOMP_loop_end_nowait", false, true},
-                                           {"GOMP_sections_end_nowait", false, true}}};
+constexpr std::array<Meeting, 17> meetings{{{"GOMP_barrier", Waits::for_all},
+                                            {"GOMP_loop_end", Waits::for_all, true},
+                                            {"GOMP_sections_end", Waits::for_all, true},
+                                            {"GOMP_loop_end_nowait", Waits::never, true},
+                                            {"GOMP_sections_end_nowait", Waits::never, true},
+                                            {"__kmpc_barrier", Waits::for_all},
+                                            {"__kmpc_cancel_barrier", Waits::for_all},
+                                            {"__kmpc_copyprivate", Waits::for_all},
+                                            {"__kmpc_reduce", Waits::for_some},
+                                            {"__kmpc_end_reduce", Waits::for_some},
+                                            {"__kmpc_reduce_nowait", Waits::for_some},
+                                            {"__kmpc_dispatch_init_4", Waits::never, true},
+                                            {"__kmpc_dispatch_init_4u", Waits::never, true},
+                                            {"__kmpc_dispatch_init_8", Waits::never, true},
+                                            {"__kmpc_dispatch_init_8u", Waits::never, true},
+                                            {"__kmpc_serialized_parallel", Waits::never, false, 1},
+                                            {"__kmpc_end_serialized_parallel", Waits::never, false, -1}}};
+// None takes more.
+using Meet = Word (*)(Word, Word, Word, Word, Word, Word, Word);
+
+// In LLVM's and Intel's interface, a body takes its thread's two numbers and then any number of words.
+using Outlined = void (*)(int*, int*, ...);
+constexpr const char* fork_name = "__kmpc_fork_call";
+using StartFork = void (*)(void*, int, Outlined, ...);
+using Invoke = int (*)(Outlined, int, int, int, void**, void**);
+constinit StartFork real_fork = nullptr;
+constinit Invoke invoke_outlined = nullptr;
 
 constinit std::array<StartRegion, region_starts.size()> real_starts{};
-constinit std::array<void (*)(), meetings.size()> real_meetings{};
+constinit std::array<Meet, meetings.size()> real_meetings{};
 constexpr const char* next_section_name = "GOMP_sections_next";
 using NextSection = unsigned (*)();
 constinit NextSection real_next_section = nullptr;
@@ -63,8 +89,6 @@ void raise_to(std::atomic<Nanoseconds>& most, Nanoseconds time) {
 
 // No thread gets two phases ahead of the first.
 struct Team {
-  Body body;
-  void* data;
   const Thread* first;
   alignas(64) std::array<Phase, 2> phases{};
 };
@@ -83,14 +107,28 @@ class Member {
     if (uses_tasks) process_cpu_ = read_clock(CLOCK_PROCESS_CPUTIME_ID);
   }
 
-  void run_body(Team& team, Thread& thread) {
+  template <typename Run>
+  void run_body(Team& team, Thread& thread, Run run) {
     team_ = &team;
     phase_ = 0;
     own_ = 0;
     end_waiting(thread);
-    team.body(team.data);
+    // The first thread's samples stand for the whole team's.
+    if (team.first != &thread) thread.ticks.stop();
+    run();
     arrive(thread);
     if (team.first != &thread) team_ = nullptr;
+  }
+
+  void nest(int change) { nesting_ += change; }
+  bool is_nested() const { return nesting_ > 0; }
+
+  template <typename Wait>
+  Word wait_for_some(Thread& thread, Wait wait) {
+    end_computing(thread);
+    const Word result = wait();
+    end_waiting(thread);
+    return result;
   }
 
   void end_section(Thread& thread) { raise_to(phase().longest_section, end_computing(thread)); }
@@ -167,6 +205,7 @@ class Member {
 
   Team* team_ = nullptr;
   std::uint32_t phase_ = 0;
+  int nesting_ = 0;
   Nanoseconds lap_start_ = 0;
   Nanoseconds read_at_ = 0;
   Nanoseconds cpu_ = 0;
@@ -180,37 +219,92 @@ class Member {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local Member member;
 
-void run_member(void* data) {
-  Team& team = *static_cast<Team*>(data);
+// `team` is null if the region is not timed.
+template <typename Run>
+void run_member(Team* team, Run run) {
+  if (team == nullptr) return run();
+  if (this_thread.thread != nullptr) return member.run_body(*team, *this_thread.thread, run);
   Thread stranger;  // one that the MPI library made, say
-  member.run_body(team, this_thread.thread != nullptr ? *this_thread.thread : stranger);
+  member.run_body(*team, stranger, run);
 }
 
-template <std::size_t which>
-void start_region(Body body, void* data, Word a, Word b, Word c, Word d, Word e, Word f) {
+template <typename Start>
+void time_region(Start start) {
   Thread* thread = Recorder::for_this_call() != nullptr ? this_thread.thread : nullptr;
   if (thread == nullptr || member.team() != nullptr) {
     // A nested region is part of its thread's work in the outer one.
     const Member outer = std::exchange(member, {});
-    real_starts[which](body, data, a, b, c, d, e, f);
+    start(nullptr);
     member = outer;
     return;
   }
-  Team team{body, data, thread};
+  Team team{thread};
   member.lead(*thread);
-  real_starts[which](run_member, &team, a, b, c, d, e, f);
+  start(&team);
   member.close_phase(*thread);
   member.set_team(nullptr);
 }
 
 template <std::size_t which>
-void meet() {
+void start_region(Body body, void* data, Word a, Word b, Word c, Word d, Word e, Word f) {
+  struct Region {
+    Team* team;
+    Body body;
+    void* data;
+  };
+  const Body run = [](void* given) {
+    const Region& region = *static_cast<Region*>(given);
+    run_member(region.team, [&] { region.body(region.data); });
+  };
+  time_region([&](Team* team) {
+    Region region{team, body, data};
+    real_starts[which](team != nullptr ? run : body, team != nullptr ? &region : data, a, b, c, d, e, f);
+  });
+}
+
+struct Fork {
+  Team* team;
+  Outlined body;
+  std::span<void*> words;
+};
+
+void run_forked(const int* global_number, const int* number, const Fork* fork) {
+  void* for_tools = nullptr;
+  run_member(fork->team, [&] {
+    invoke_outlined(fork->body, *global_number, *number, static_cast<int>(fork->words.size()),
+                    fork->words.data(), &for_tools);
+  });
+}
+
+void fork_region(void* place, int count, Outlined body,
+                 ...) {  // NOLINT(cert-dcl50-cpp): the runtime's interface
+  const auto size = static_cast<std::size_t>(count);
+  const std::span words(static_cast<void**>(alloca((size + 1) * sizeof(void*))), size);
+  std::va_list list;
+  va_start(list, body);
+  for (void*& word : words) word = va_arg(list, void*);
+  va_end(list);
+  time_region([&](Team* team) {
+    const Fork fork{team, body, words};
+    real_fork(place, 1, std::bit_cast<Outlined>(&run_forked), &fork);
+  });
+}
+
+template <std::size_t which>
+Word meet(Word a, Word b, Word c, Word d, Word e, Word f, Word g) {
+  constexpr Meeting meeting = meetings[which];
+  const auto real = [&] { return real_meetings[which](a, b, c, d, e, f, g); };
   Thread* thread = this_thread.thread;
-  if (member.team() == nullptr || thread == nullptr) return real_meetings[which]();
-  if (meetings[which].is_dynamic) member.phase().is_dynamic = true;
-  if (meetings[which].waits) member.arrive(*thread);
-  real_meetings[which]();
-  if (meetings[which].waits) member.depart(*thread);
+  if (member.team() == nullptr || thread == nullptr) return real();
+  member.nest(meeting.nesting);
+  if (member.is_nested()) return real();
+  if (meeting.is_dynamic) member.phase().is_dynamic = true;
+  if (meeting.waits == Waits::never) return real();
+  if (meeting.waits == Waits::for_some) return member.wait_for_some(*thread, real);
+  member.arrive(*thread);
+  const Word result = real();
+  member.depart(*thread);
+  return result;
 }
 
 unsigned next_section() {
@@ -222,6 +316,7 @@ template <std::size_t... starts, std::size_t... ends>
 std::uintptr_t wrapper_of(std::string_view name, std::index_sequence<starts...>,
                           std::index_sequence<ends...>) {
   std::uintptr_t found = name == next_section_name ? reinterpret_cast<std::uintptr_t>(&next_section) : 0;
+  if (name == fork_name && invoke_outlined != nullptr) found = reinterpret_cast<std::uintptr_t>(&fork_region);
   ((found = name == region_starts[starts] ? reinterpret_cast<std::uintptr_t>(&start_region<starts>) : found),
    ...);
   ((found = name == meetings[ends].name ? reinterpret_cast<std::uintptr_t>(&meet<ends>) : found), ...);
@@ -263,14 +358,17 @@ void intercept_openmp(std::span<const LoadedObject> all, std::size_t added) {
   for (std::size_t index = 0; index < region_starts.size(); ++index)
     real_starts[index] = std::bit_cast<StartRegion>(runtime.address_of(region_starts[index]));
   for (std::size_t index = 0; index < meetings.size(); ++index)
-    real_meetings[index] = std::bit_cast<void (*)()>(runtime.address_of(meetings[index].name));
+    real_meetings[index] = std::bit_cast<Meet>(runtime.address_of(meetings[index].name));
   real_next_section = std::bit_cast<NextSection>(runtime.address_of(next_section_name));
+  real_fork = std::bit_cast<StartFork>(runtime.address_of(fork_name));
+  invoke_outlined = std::bit_cast<Invoke>(runtime.address_of("__kmp_invoke_microtask"));
   for (const LoadedObject& object : fresh) {
     if (&object == &runtime) continue;
     object.for_each_reference([&](const LoadedObject::Symbol& symbol, std::uintptr_t* slot) {
       const std::string_view name = object.name_of(symbol);
-      if (!name.starts_with("GOMP_") || !runtime.defines(name)) return;
-      uses_tasks |= name == "GOMP_task" || name.starts_with("GOMP_taskloop");
+      if (!(name.starts_with("GOMP_") || name.starts_with("__kmpc_")) || !runtime.defines(name)) return;
+      uses_tasks |= name == "GOMP_task" || name.starts_with("GOMP_taskloop") || name == "__kmpc_omp_task" ||
+                    name.starts_with("__kmpc_taskloop");
       if (const std::uintptr_t wrapper = wrapper_of(name, std::make_index_sequence<region_starts.size()>{},
                                                     std::make_index_sequence<meetings.size()>{}))
         object.overwrite_value(*slot, wrapper);

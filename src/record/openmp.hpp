@@ -1,6 +1,6 @@
-// Times the parallel regions of programs that use GCC's interface to OpenMP, which LLVM's and Intel's
-// runtimes offer too. A phase, from one barrier to the next, counts for as long as it would take with a core
-// for each thread.
+// Times the parallel regions of OpenMP programs, through GCC's interface to the runtime or through Clang's
+// and Intel's. A phase, from one barrier to the next, counts for as long as it would take with a core for
+// each thread.
 //
 // The recorder exports none of the runtime's names, since a process may hold several copies of it. As long as
 // there is one, the references to it are pointed here.

@@ -29,7 +29,7 @@ inline constexpr const char* part_extension = ".part";
 inline constexpr const char* stopped_marker = "stopped";
 
 inline constexpr std::array<char, 8> part_magic{'f', 's', 'i', 'm', 'p', 'a', 'r', 't'};
-inline constexpr std::uint32_t part_version = 4;
+inline constexpr std::uint32_t part_version = 5;
 inline constexpr std::size_t part_header_bytes = 4096;
 inline constexpr std::size_t part_buffer_bytes = std::size_t{64} * 1024;
 
@@ -78,8 +78,9 @@ static_assert(sizeof(PartHeader) <= part_header_bytes);
 
 // A record opens with one number. If that is odd the record is an `enter`:
 //   site * 4 + changed * 2 + 1, operations if changed, delay
-// If it is even it is twice one of these. Sites, files and communicators are numbered in the order of
-// their records; the world is communicator 0 and has none.
+// If it is even it is twice one of these. Sites, files, communicators, binaries and scripts' lines are
+// numbered in the order of their records; the world is communicator 0 and has none. Frames count from 1, and
+// 0 is none.
 enum class Record : std::uint8_t {
   leave,          // delay
   leave_changed,  // operations, delay
@@ -89,7 +90,7 @@ enum class Record : std::uint8_t {
   thread,         // number: whose records follow
   failed,         // the open call returned an error, so its operations did not happen
   unmodelled,     // the open call
-  site,           // function, kind, whether it may wait for other ranks, module, address in the module
+  site,           // function, kind, whether it may wait for other ranks, place
   file,           // path
   communicator,   // parent + 1, tag, local members, remote members: a count, then each one's difference;
                   // dimensions: a count, then twice each one's size, plus 1 if it is periodic
@@ -100,6 +101,31 @@ enum class Record : std::uint8_t {
   probe,          // what a fixed loop took at the two ends of the next gap
   touched,        // bytes: in the pages that were touched in the next gap
   footprint,      // bytes: touched since the last gap that had `touched` began
+  missed,         // bytes: in the lines that the last cache missed in a gap that has `touched`
+  sweep,          // bytes a millisecond, footprint: at which the next gap passed over its data
+  memory_probe,   // what fetching a fixed amount of the working set took before the next gap
+  binary,         // path
+  script_line,    // function, file, line
+  frame,          // caller, place
+  path,           // frame: of the next `enter`, and of later ones at its site
+  sample,         // caller's frame, place: where the work before the next `enter`, or `leave`, was found
+};
+inline constexpr Record last_record = Record::sample;
+
+// Two numbers: a script's line by its number, or a binary and a return address in it.
+struct PartPlace {
+  static constexpr std::uint32_t unknown = 0;
+  static constexpr std::uint32_t script = 1;
+  static constexpr std::uint32_t first_binary = 2;
+
+  std::uint32_t source = unknown;
+  std::uint64_t offset = 0;
+};
+
+// How a stretch passes over its data.
+struct Sweep {
+  double rate = 0;  // bytes a nanosecond
+  std::uint64_t footprint = 0;
 };
 
 struct Condition {

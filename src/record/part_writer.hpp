@@ -38,6 +38,10 @@ class PartWriter {
   void put(Record record) { put(head_of(record)); }
   void put_time(Nanoseconds time) { put(static_cast<std::uint64_t>(time)); }
   void put(std::string_view text);
+  void put(PartPlace place) {
+    put(place.source);
+    put(place.offset);
+  }
   [[gnu::always_inline]] void put_unless_zero(Record record, std::uint64_t number) {
     if (number == 0) return;
     put(record);

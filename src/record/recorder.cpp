@@ -59,6 +59,26 @@ void Recorder::introduce(double score) {
   last_cache_bytes();  // it opens files, which must not first happen under the lock
   part_.make_folder();
   if (sampler_.turns().join(part_.folder())) describe_memory(part_.header());
+  sampler_.open_counters();
+  if (can_walk_stacks) start_stacks();
+}
+
+void Recorder::start_stacks() {
+  threads_.find_stacks();
+  stacks_.start();
+  has_ticks_ = catch_ticks(on_tick);
+  const std::lock_guard guard(lock_);
+  if (stacks_.has_interpreter()) sites_.forget_all();  // its own calls will now be its script's
+}
+
+void Recorder::on_tick(const ucontext_t& context) {
+  Recorder* recorder = for_this_call();
+  Thread* thread = this_thread.thread;
+  if (recorder == nullptr || thread == nullptr) return;
+  this_thread.nested = true;
+  recorder->stacks_.take_sample(thread->number, thread->stack, context);
+  if (thread == recorder->sampled_) recorder->sampler_.tick();
+  this_thread.nested = false;
 }
 
 void Recorder::identify(int rank, int ranks, std::string_view library) {
@@ -76,6 +96,7 @@ void Recorder::identify(int rank, int ranks, std::string_view library) {
   part_.hold_open();
   sampler_.start(rank, ranks);
   sampled_ = &threads_.current();
+  threads_.set_ticking(has_ticks_);
   // Unlike atexit's, this runs after the libraries' destructors.
   on_exit([](int, void* recorder) { static_cast<Recorder*>(recorder)->sync_part(); }, this);
 }
@@ -83,12 +104,20 @@ void Recorder::identify(int rank, int ranks, std::string_view library) {
 void Recorder::stop_sampling() {
   const std::lock_guard guard(lock_);
   sampled_ = nullptr;
+  threads_.set_ticking(false);
   sampler_.stop();
 }
 
 void Recorder::forget_unloaded_sites() {
   const std::lock_guard guard(lock_);
   sites_.forget_unloaded();
+  forget_paths();
+}
+
+void Recorder::forget_paths() {
+  sites_.forget_paths();
+  stacks_.forget_paths();
+  forget_repeats();
 }
 
 std::uint32_t Recorder::define_file(std::string_view path) {
@@ -126,6 +155,7 @@ void Recorder::measure_gap(Thread& thread, bool polling) {
   const TeamWork team = std::exchange(thread.team, {});
   away_.core_wait = std::max<Nanoseconds>(away_.core_wait + away.core_wait - team.correction, 0);
   away_.sleep += away.sleep;
+  away_.is_work_of_others |= away.is_work_of_others;
   parallel_work_ += std::max<Nanoseconds>(team.parallel, 0);
   part_.header().openmp_threads = std::max(part_.header().openmp_threads, team.threads);
   part_.header().threads = threads_.computing();
@@ -141,14 +171,21 @@ void Recorder::measure_gap(Thread& thread, bool polling) {
   const Nanoseconds cpu = is_timed ? read_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
   const Observation seen = sampler_.observe(next, work);
   if (is_timed) observing_time_ = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu;
-  away_.core_wait += seen.slow_faults;
+  away_.core_wait += seen.lost;
   PartHeader& header = part_.header();
   header.largest_footprint = std::max({header.largest_footprint, seen.touched, seen.footprint});
   if ((seen.conditions & Condition::alone) != 0) header.took_turns = 1;
   if (is_written) {
     part_.put_unless_zero(Record::conditions, seen.conditions);
     part_.put_unless_zero(Record::probe, static_cast<std::uint64_t>(seen.probe));
+    part_.put_unless_zero(Record::memory_probe, static_cast<std::uint64_t>(seen.memory_probe));
     part_.put_unless_zero(Record::touched, seen.touched);
+    part_.put_unless_zero(Record::missed, seen.missed);
+    if (seen.sweep) {
+      part_.put(Record::sweep);
+      part_.put(static_cast<std::uint64_t>(seen.sweep->rate * 1e6));
+      part_.put(seen.sweep->footprint);
+    }
   }
   part_.put_unless_zero(Record::footprint, seen.footprint);
 }
@@ -188,14 +225,14 @@ trace::RequestId Recorder::enter(Thread& thread, const Function& function, Calle
   const bool extends_polls = polling && poller_ != nullptr;
   if (extends_polls) {
     end_stretch(thread, function, start, false);
-    extend_polls(start);
+    extend_polls(thread, start);
   }
   if (poller_ != nullptr) end_polls();
   if (!extends_polls) end_stretch(thread, function, start, true);
   CallSite& site = sites_.find(function, caller);
   const trace::RequestId first = latest_request_ + 1;
   switch_to(thread);
-  put_entry(thread, site, start);
+  put_entry(thread, site, caller, start);
   part_.commit();
   thread.operations.clear();
   thread.open_call = thread.last_call = &site;
@@ -211,6 +248,7 @@ trace::RequestId Recorder::leave(Thread& thread, Outcome outcome) {
   switch_to(thread);
   if (undisturbed_ != &thread || (several_callers_ && thread.clock.now() >= thread.next_reading)) {
     if (const Nanoseconds work = threads_.measure_others(thread); work > spin_loop_work) {
+      if (stacks_.has_samples()) stacks_.put_samples(std::nullopt);
       part_.put(Record::work);
       part_.put_time(work);
       part_.header().threads = threads_.computing();
@@ -263,6 +301,7 @@ void Recorder::resume(Thread& thread, CallSite& call) {
   if (poller_ != nullptr) end_polls();
   end_stretch(thread, *call.function, thread.call_start, true);
   switch_to(thread);
+  put_samples(thread);
   put_away();
   part_.put(Record::resume);
   put_delay(thread.call_start);
@@ -298,13 +337,13 @@ void Recorder::add_empty_poll(Thread& thread, const Function& function, Caller c
   if (poller_ == nullptr) {
     CallSite& site = sites_.find(function, caller);
     switch_to(thread);
-    put_entry(thread, site, start);
+    put_entry(thread, site, caller, start);
     part_.commit();
     poller_ = &thread;
     poll_site_ = &site;
     undisturbed_ = nullptr;
   } else {
-    extend_polls(start);
+    extend_polls(thread, start);
   }
   last_caller_ = &thread;
   several_callers_ |= thread.number != 0;
@@ -315,12 +354,17 @@ void Recorder::add_empty_poll(Thread& thread, const Function& function, Caller c
   ++polls.count;
 }
 
-[[gnu::always_inline]] inline void Recorder::extend_polls(Nanoseconds until) {
-  const Away away = std::exchange(away_, {});
-  parallel_work_ = 0;
-  const Nanoseconds work = until - gap_start_ - away.core_wait - away.sleep;
-  if (work > (away.sleep + away.core_wait > 0 ? sleep_call_work : spin_loop_work))
+[[gnu::always_inline]] inline void Recorder::extend_polls(const Thread& thread, Nanoseconds until) {
+  const Nanoseconds away = away_.core_wait + away_.sleep;
+  const Nanoseconds work = until - gap_start_ - away;
+  if (work > (away > 0 ? sleep_call_work : spin_loop_work)) {
     part_.header().polls.work += work;
+    put_samples(thread);
+  } else if (stacks_.has_samples()) {
+    stacks_.drop_samples();
+  }
+  away_ = {};
+  parallel_work_ = 0;
   gap_start_ = std::max(gap_start_, until);
 }
 
@@ -356,7 +400,29 @@ void Recorder::end_polls() {
   part_.put_time(away_.sleep);
 }
 
-[[gnu::always_inline]] inline void Recorder::put_entry(Thread& thread, CallSite& site, Nanoseconds start) {
+// What other threads do while this one computes is taken for a pool's spinning, or for more of the same.
+[[gnu::always_inline]] inline void Recorder::put_samples(const Thread& thread) {
+  if (!stacks_.has_samples()) return;
+  const bool of_all = several_callers_ || away_.is_work_of_others;
+  stacks_.put_samples(of_all ? std::nullopt : std::optional(thread.number));
+}
+
+[[gnu::always_inline]] inline void Recorder::put_path(Thread& thread, CallSite& site, Caller caller) {
+  if (site.path == nullptr || !site.path->is_present(caller.stack)) {
+    if (!stacks_.is_started()) return;
+    if (stacks_.is_full()) forget_paths();
+    site.path = stacks_.find_path(thread.stack, caller.stack);
+  }
+  const std::uint32_t frame = site.path != nullptr ? stacks_.frame_of(*site.path, thread.stack) : 0;
+  if (std::exchange(site.frame, frame) == frame) return;
+  part_.put(Record::path);
+  part_.put(frame);
+}
+
+[[gnu::always_inline]] inline void Recorder::put_entry(Thread& thread, CallSite& site, Caller caller,
+                                                       Nanoseconds start) {
+  put_samples(thread);
+  put_path(thread, site, caller);
   put_away();
   const bool changed = !repeats(thread.operations, site.entering);
   part_.put(entry_head(site.number, changed));

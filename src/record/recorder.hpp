@@ -28,6 +28,7 @@ class Recorder {
   void stop(std::string_view reason);
 
   Threads& threads() { return threads_; }
+  Stacks& stacks() { return stacks_; }
 
   // Before the ranks meet in MPI_Init.
   void introduce(double score);
@@ -87,7 +88,10 @@ class Recorder {
  private:
   static inline constinit std::atomic<Recorder*> instance = nullptr;
 
+  static void on_tick(const ucontext_t& context);
+
   void continue_in_child();
+  void start_stacks();
   void check_part();
   void measure_gap(Thread& thread, bool polling);
   void credit_work_behind_polls(Thread& thread);
@@ -97,19 +101,24 @@ class Recorder {
   void end_file_call(Thread& thread, CallSite& site);
   void switch_to(const Thread& thread);
   void put_away();
-  void put_entry(Thread& thread, CallSite& site, Nanoseconds start);
+  void put_samples(const Thread& thread);
+  void put_path(Thread& thread, CallSite& site, Caller caller);
+  void forget_paths();
+  void put_entry(Thread& thread, CallSite& site, Caller caller, Nanoseconds start);
   void put_delay(Nanoseconds time);
   bool repeats(std::span<const trace::Operation> operations, const std::vector<Fields>& last);
   void put_operations(std::span<const trace::Operation> operations, std::vector<Fields>& last);
-  void extend_polls(Nanoseconds until);
+  void extend_polls(const Thread& thread, Nanoseconds until);
   void end_polls();
 
   SpinLock lock_;
   PartWriter part_;
-  CallSites sites_{part_};
+  Stacks stacks_{part_};
+  CallSites sites_{part_, stacks_};
   Threads threads_;
   Sampler sampler_;
   const Thread* sampled_ = nullptr;
+  bool has_ticks_ = false;
   Nanoseconds observing_time_ = 0;  // at the start of the sampled thread's open call
 
   Nanoseconds gap_start_ = 0;      // the last record's time, or the end of the last empty poll
@@ -143,7 +152,8 @@ class Recorder {
   if (site.last_epoch != epoch_.load(std::memory_order_relaxed) || differ(site.last.arguments, arguments) ||
       start >= thread.next_reading || poller_ != nullptr || writing_thread_ != thread.number ||
       away_.core_wait + away_.sleep + parallel_work_ != 0 ||
-      (&thread == sampled_ && sampler_.is_watching()) ||
+      (&thread == sampled_ && sampler_.is_watching()) || stacks_.has_samples() ||
+      (site.path != nullptr && (site.path->ends_in_interpreter || !site.path->is_present(caller.stack))) ||
       !part_.put_bare(entry_head(site.number, false), start))
     return false;
   if (&thread == sampled_) sampler_.end_stretch(function, start - gap_start_);

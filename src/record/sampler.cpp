@@ -22,6 +22,13 @@ constexpr Nanoseconds crowded_first = 100'000;
 constexpr Nanoseconds least_between_first_counts = 500'000'000;
 constexpr Nanoseconds between_first_counts_a_kilobyte = 5'000;
 constexpr int cycles_of_a_footprint = 2;
+// Likewise for counts in windows, and how long a stretch must have lasted to get them.
+constexpr Nanoseconds multiple_for_windows = 64;
+constexpr Nanoseconds first_windows = 40'000'000;
+constexpr Nanoseconds long_stretch = 10'000'000;
+// Likewise for probes of memory.
+constexpr Nanoseconds multiple_for_probes = 30;
+constexpr Nanoseconds least_work_for_a_probe = 1'000'000;
 
 // The shares of a host's time that may go to turns.
 constexpr double crowded_share = 0.3;
@@ -77,8 +84,10 @@ std::uint8_t Sampler::conditions() const {
 Observation Sampler::observe(const Function& next, Nanoseconds work) {
   Observation seen{.conditions = conditions()};
   if (probe_ > 0) seen.probe = std::exchange(probe_, 0) + probe_core();
+  seen.memory_probe = std::exchange(memory_probe_, 0);
   if (usage_) observe_faults(work, seen);
-  end_stretch(next, work - seen.slow_faults);
+  if (has_windows_) close_windows(work, seen);
+  end_stretch(next, work - seen.lost);
   if (turn_site_ != nullptr && (next.may_wait || monotonic_time() - turn_began_ > long_turn)) end_turn();
   continue_count(next, seen);
   update_watching();
@@ -101,12 +110,52 @@ void Sampler::prepare(StretchSite* site, std::uint32_t threads) {
   if (site != nullptr && is_probed(*site)) {
     if (site->visits == 0 || site->last_work > least_time_of_faults)
       getrusage(RUSAGE_THREAD, &usage_.emplace());
+    probe_memory(*site);
     probe_ = probe_core();
   }
   update_watching();
 }
 
 void Sampler::update_watching() { watching_ = turn_site_ != nullptr || count_ != Count::none || probe_ > 0; }
+
+// Beside the other ranks, as most stretches run.
+void Sampler::probe_memory(const StretchSite& site) {
+  if (conditions() != 0 || count_ == Count::cycle || site.last_work < least_work_for_a_probe ||
+      work_ < next_memory_probe_)
+    return;
+  memory_probe_ = working_set_.time_fetching(chance_);
+  next_memory_probe_ = work_ + std::min(multiple_for_probes * memory_probe_, 8 * site.last_work);
+}
+
+void Sampler::tick() {
+  const Nanoseconds cpu = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  if (std::exchange(ticked_stretch_, work_) != work_) first_tick_ = cpu;
+  const Nanoseconds work = work_ + cpu - first_tick_;
+  if (windows_.is_open()) {
+    windows_.tick();
+  } else if (cpu - first_tick_ >= long_stretch && work >= next_windows_ && conditions() == 0 &&
+             count_ != Count::cycle) {
+    // A program that is still filling its memory has yet to begin its work.
+    if (work < first_windows + wait_for_first_count() || windows_.is_faulting(cpu)) return;
+    windows_.open();
+    watching_ = has_windows_ = true;
+    next_windows_ = work + work / 4;
+  }
+  const Nanoseconds cost = windows_.cost() - std::exchange(paid_for_windows_, windows_.cost());
+  next_windows_ += cost * multiple_for_windows * (is_crowded_ ? 1 : ranks_);
+}
+
+void Sampler::close_windows(Nanoseconds work, Observation& seen) {
+  const auto [cost, sweep] = windows_.close();
+  seen.lost = std::clamp<Nanoseconds>(seen.lost + cost, 0, work);
+  seen.sweep = sweep;
+  has_windows_ = false;
+  paid_for_windows_ = 0;
+}
+
+Nanoseconds Sampler::wait_for_first_count() const {
+  return is_crowded_ ? 0 : (ranks_ - 1 - rank_) * between_first_counts();
+}
 
 // Many ranks soon use up the memory that is cheap to hand out. A virtual machine's host may have to find the
 // rest.
@@ -121,7 +170,7 @@ void Sampler::observe_faults(Nanoseconds work, Observation& seen) {
   // System time with few faults in it has gone into something else.
   if (time < least_time_of_faults || faults * dearest_fault < time) return;
   const Nanoseconds excess = time - faults * turns_.cheapest_fault(site_->name, time / faults);
-  seen.slow_faults = std::clamp<Nanoseconds>(excess, 0, work);
+  seen.lost = std::clamp<Nanoseconds>(excess, 0, work);
   if (time > work / 2) seen.conditions |= Condition::faulting;
 }
 
@@ -144,8 +193,7 @@ void Sampler::stop() {
 // counted.
 void Sampler::choose_site_to_count() {
   if (count_ == Count::stretch || count_ == Count::cycle) return;
-  const Nanoseconds first =
-      is_crowded_ ? crowded_first : uncrowded_first + (ranks_ - 1 - rank_) * between_first_counts();
+  const Nanoseconds first = (is_crowded_ ? crowded_first : uncrowded_first) + wait_for_first_count();
   if (work_ < first) {
     // The host may yet turn out to be crowded.
     next_count_ = std::min(first, work_ + std::max(crowded_first, work_ / 4));
@@ -166,6 +214,7 @@ void Sampler::start_count() {
   const Nanoseconds start = read_clock(CLOCK_THREAD_CPUTIME_ID);
   count_ = forget_touched_pages() ? Count::stretch : Count::none;
   count_cost_ = read_clock(CLOCK_THREAD_CPUTIME_ID) - start;
+  if (count_ == Count::stretch) misses_.start();
   counted_->is_counted = true;
   next_count_ = never;
 }
@@ -173,6 +222,7 @@ void Sampler::start_count() {
 void Sampler::continue_count(const Function& next, Observation& seen) {
   if (count_ == Count::stretch) {
     const Nanoseconds start = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    seen.missed = misses_.stop() * line_bytes;
     seen.touched = touched_ = touched_bytes();
     count_cost_ += 2 * (read_clock(CLOCK_THREAD_CPUTIME_ID) - start);  // the footprint will cost as much
     count_ = Count::cycle;

@@ -3,8 +3,8 @@
 //
 // A few have the pages that they touch counted. On a host whose ranks get in each other's way, some are run
 // alone, with their caches filled first. Both are paid for by the work that the rank does in between. On a
-// crowded host, the core's speed is also probed around stretches. Only the thread that called MPI_Init comes
-// here.
+// crowded host, the speeds of the core and of the rank's memory are also probed around stretches. Only the
+// thread that called MPI_Init comes here.
 #pragma once
 
 #include <sys/resource.h>
@@ -13,6 +13,8 @@
 #include <random>
 
 #include "record/call_sites.hpp"
+#include "record/miss_counter.hpp"
+#include "record/page_windows.hpp"
 #include "record/turns.hpp"
 #include "record/working_set.hpp"
 
@@ -22,8 +24,12 @@ namespace foresim::record {
 struct Observation {
   std::uint8_t conditions = 0;
   Nanoseconds probe = 0;
-  Nanoseconds slow_faults = 0;  // what its page faults took beyond their cost on a host with memory to spare
+  Nanoseconds memory_probe = 0;
+  // No work: what page faults took beyond their cost on a host with memory to spare, and what counting took.
+  Nanoseconds lost = 0;
+  std::optional<Sweep> sweep;
   std::uint64_t touched = 0;
+  std::uint64_t missed = 0;
   std::uint64_t footprint = 0;  // of the cycle that began with the last stretch to have `touched`
 };
 
@@ -58,6 +64,10 @@ class Sampler {
   void prepare(StretchSite* site, std::uint32_t threads);
   void warm();
 
+  // In a signal handler, in the middle of a stretch.
+  void tick();
+
+  void open_counters() { misses_.open(); }
   // As MPI_Init and MPI_Finalize return.
   void start(int rank, int ranks);
   void stop();
@@ -76,6 +86,9 @@ class Sampler {
   void update_watching();
   void observe_faults(Nanoseconds work, Observation& seen);
 
+  Nanoseconds wait_for_first_count() const;
+  void probe_memory(const StretchSite& site);
+  void close_windows(Nanoseconds work, Observation& seen);
   void choose_site_to_count();
   void start_count();
   void continue_count(const Function& next, Observation& seen);
@@ -97,6 +110,8 @@ class Sampler {
   bool watching_ = false;
   Nanoseconds probe_ = 0;        // at the start of the present stretch
   std::optional<rusage> usage_;  // likewise, if that may be long
+  Nanoseconds memory_probe_ = 0;
+  Nanoseconds next_memory_probe_ = 0;  // in work
   Nanoseconds work_ = 0;
   StretchSite after_polls_;
   StretchSite* site_ = &after_polls_;  // that the present stretch began at
@@ -108,6 +123,14 @@ class Sampler {
   Nanoseconds count_cost_ = 0;
   std::uint64_t touched_ = 0;
   int cycles_left_ = 0;
+  MissCounter misses_;
+
+  PageWindows windows_;
+  bool has_windows_ = false;          // the present stretch
+  Nanoseconds ticked_stretch_ = -1;   // the work before the stretch that had the last tick
+  Nanoseconds first_tick_ = 0;        // in it, on the thread's CPU clock
+  Nanoseconds next_windows_ = 0;      // in work
+  Nanoseconds paid_for_windows_ = 0;  // of their cost in the present stretch
 
   StretchSite* turn_site_ = nullptr;
   Nanoseconds turn_began_ = 0;

@@ -21,15 +21,23 @@ struct MemoryArea {
   std::uint64_t size() const { return end - start; }
 };
 
+inline std::uint64_t first_number_in(std::string_view text) {
+  std::uint64_t number = 0;
+  text.remove_prefix(std::min(text.size(), text.find_first_of("0123456789")));
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+// In bytes, from smaps_rollup, which has all areas as one.
+inline std::uint64_t referenced_in_rollup(std::string_view text) {
+  const std::size_t place = text.find("\nReferenced:");
+  return place != std::string_view::npos ? first_number_in(text.substr(place)) * 1024 : 0;
+}
+
 // A line either begins an area or adds to the last one.
 inline void read_smaps_line(std::string_view line, std::vector<MemoryArea>& areas) {
   const char* last = line.data() + line.size();
   const auto has = [&](std::string_view text) { return line.find(text) != std::string_view::npos; };
-  const auto kilobytes = [&] {
-    std::uint64_t number = 0;
-    std::from_chars(line.data() + std::min(line.size(), line.find_first_of("0123456789")), last, number);
-    return number;
-  };
   MemoryArea next;
   const char* dash = std::from_chars(line.data(), last, next.start, 16).ptr;
   if (dash != last && *dash == '-' && std::from_chars(dash + 1, last, next.end, 16).ptr != dash + 1) {
@@ -41,8 +49,9 @@ inline void read_smaps_line(std::string_view line, std::vector<MemoryArea>& area
   }
   if (areas.empty()) return;
   MemoryArea& area = areas.back();
-  if (line.starts_with("Referenced:")) area.referenced = std::min(kilobytes(), area.size() / 1024) * 1024;
-  if (line.starts_with("AnonHugePages:")) area.has_huge_pages = kilobytes() > 0;
+  if (line.starts_with("Referenced:"))
+    area.referenced = std::min(first_number_in(line), area.size() / 1024) * 1024;
+  if (line.starts_with("AnonHugePages:")) area.has_huge_pages = first_number_in(line) > 0;
   if (line.starts_with("VmFlags:")) area.has_advice = has(" rr") || has(" sr");
 }
 

@@ -45,6 +45,13 @@ class SpinLock {
   [[gnu::always_inline]] void lock() {
     while (!try_lock()) syscall(SYS_sched_yield);
   }
+  // For a signal handler, which may have interrupted the holder.
+  bool try_lock_for_a_moment() {
+    for (int attempt = 0; attempt < 20'000; ++attempt) {
+      if (!held_.load(std::memory_order_relaxed) && try_lock()) return true;
+    }
+    return false;
+  }
   void unlock() { held_.store(false, std::memory_order_release); }
 
  private:

@@ -47,6 +47,10 @@ Thread& Threads::adopt() {
   thread.read_at = thread.clock.now();
   thread.cpu = read_clock(CLOCK_THREAD_CPUTIME_ID);
   thread.next_reading = thread.run_delay = thread.voluntary_switches = thread.slept = 0;
+  thread.handle = pthread_self();
+  thread.id = static_cast<pid_t>(syscall(SYS_gettid));
+  if (knows_stacks_) thread.stack.bounds = StackBounds::of(thread.handle);
+  if (ticking_) thread.ticks.start(thread.id);
   pthread_setspecific(retirement_, &thread);
   this_thread.thread = &thread;
   return thread;
@@ -58,6 +62,7 @@ void Threads::retire(Thread& thread) {
     const std::lock_guard guard(lock_);
     thread.inherited_cpu += read_clock(CLOCK_THREAD_CPUTIME_ID);
     thread.alive = false;
+    thread.ticks.stop();
   }
   this_thread = {.nested = nested};
 }
@@ -72,6 +77,29 @@ bool Threads::keep_only_current() {
   this_thread.thread = nullptr;
   pthread_setspecific(retirement_, nullptr);
   return true;
+}
+
+void Threads::find_stacks() {
+  const KeepErrno keep;
+  // For the first thread this opens a file, which must not happen under a lock.
+  current().stack.bounds = StackBounds::of(pthread_self());
+  const std::lock_guard guard(lock_);
+  knows_stacks_ = true;
+  for (Thread* thread : all_) {
+    if (thread->alive && thread != this_thread.thread) thread->stack.bounds = StackBounds::of(thread->handle);
+  }
+}
+
+void Threads::set_ticking(bool ticking) {
+  const std::lock_guard guard(lock_);
+  ticking_ = ticking;
+  for (Thread* thread : all_) {
+    if (ticking && thread->alive) {
+      thread->ticks.start(thread->id);
+    } else {
+      thread->ticks.stop();
+    }
+  }
 }
 
 Threads::Reading Threads::read(Thread& thread) {
@@ -128,7 +156,7 @@ Away Threads::measure_gap(Thread& thread, Nanoseconds start, bool continuous) {
   const Nanoseconds sleep = blocked - waiting;
   const Nanoseconds work =
       std::min(gap - sleep, crowded ? std::max(own, others) : own + std::min(waiting, others));
-  return {.core_wait = gap - sleep - work, .sleep = sleep};
+  return {.core_wait = gap - sleep - work, .sleep = sleep, .is_work_of_others = work > 2 * own};
 }
 
 // Then the others may have shared a core even though the calling thread had one to itself.

@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "record/clock.hpp"
+#include "record/stacks/stacks.hpp"
+#include "record/stacks/ticks.hpp"
 #include "record/system.hpp"
 
 namespace foresim::record {
@@ -24,6 +26,7 @@ inline constexpr Nanoseconds smallest_loss = 3'000;  // less is the jitter betwe
 struct Away {
   Nanoseconds core_wait = 0;
   Nanoseconds sleep = 0;
+  bool is_work_of_others = false;  // the rest was mostly done by other threads
 };
 
 // What the OpenMP regions that a thread has led since its last reading add to its own CPU time's account.
@@ -56,10 +59,15 @@ struct Thread {
 
   // As other threads see it. The times add up over all who had this Thread.
   bool alive = false;
+  pthread_t handle{};
+  pid_t id = 0;
   clockid_t cpu_clock = 0;
   Nanoseconds inherited_cpu = 0;
   Nanoseconds seen_cpu = 0;
   Nanoseconds computed = 0;  // between the rank's calls
+
+  TickTimer ticks;
+  ThreadStack stack;
 };
 
 struct ThreadLocal {
@@ -77,6 +85,10 @@ class Threads {
   Thread& current() { return this_thread.thread != nullptr ? *this_thread.thread : adopt(); }
   // In the child of a fork. False if the parent was in the middle of a change.
   bool keep_only_current();
+
+  // Both hold for all threads, later ones too.
+  void find_stacks();
+  void set_ticking(bool ticking);
 
   // Each of these reads the clocks, at the end of an interval that began at `start`. A gap is
   // `continuous` when the call before it was this thread's too.
@@ -110,6 +122,8 @@ class Threads {
   std::vector<Thread*> all_;
   std::atomic<Nanoseconds> next_look_ = 0;
   std::uint32_t computing_ = 1;
+  bool knows_stacks_ = false;
+  bool ticking_ = false;
 };
 
 }  // namespace foresim::record

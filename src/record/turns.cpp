@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "record/clock.hpp"
+#include "record/identity.hpp"
 #include "record/system.hpp"
 
 namespace foresim::record {
@@ -32,11 +33,10 @@ void sleep_on(std::atomic<std::uint32_t>& word, std::uint32_t value, Nanoseconds
 
 bool Turns::join(const std::string& folder) {
   const KeepErrno keep;
-  std::array<char, 64> space{};
-  const std::string_view boot = read_start("/proc/sys/kernel/random/boot_id", space);
+  const std::string& boot = boot_id();
   cpu_set_t own{};
   if (host_ != &no_host || boot.empty() || sched_getaffinity(0, sizeof own, &own) != 0) return false;
-  path_ = folder + "/" + std::string(boot.substr(0, boot.find('\n'))) + ".turns";
+  path_ = folder + "/" + boot + ".turns";
   // Appending zeros leaves what the others have written, and makes a full disk an error here and no SIGBUS
   // later.
   const BriefFile file(path_.c_str(), O_RDWR | O_CREAT | O_APPEND);

@@ -6,8 +6,11 @@ namespace foresim::record {
 int wrap_dlclose(void* library) FORESIM_EXPORT(dlclose);
 int wrap_dlclose(void* library) {
   static constinit NextFunction<decltype(wrap_dlclose)> next{"dlclose"};
-  const int result = next(library);
-  if (Recorder* recorder = Recorder::running()) recorder->forget_unloaded_sites();
+  Recorder* recorder = Recorder::running();
+  if (recorder == nullptr) return next(library);
+  int result = 0;
+  recorder->stacks().change_libraries([&] { result = next(library); });
+  recorder->forget_unloaded_sites();
   return result;
 }
 

@@ -5,8 +5,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <bit>
 #include <string>
 
+#include "record/clock.hpp"
 #include "record/smaps.hpp"
 #include "record/system.hpp"
 #include "trace/memory_levels.hpp"
@@ -14,10 +16,11 @@
 namespace foresim::record {
 namespace {
 
-constexpr std::uintptr_t line_bytes = 64;
 constexpr std::uintptr_t least_piece = 64U << 10U;
 constexpr std::uintptr_t huge_page = 2U << 20U;
 constexpr std::uintptr_t most_pieces = 512;
+constexpr std::uintptr_t probed_slices = 64;
+constexpr std::uintptr_t slice_bytes = 64U << 10U;
 // A last cache guards itself against data that passes through once, and keeps a sweep only after many.
 constexpr int warming_passes = 12;
 // A core drops the prefetches that it has no room for.
@@ -36,8 +39,8 @@ void flush_tlb() {
 }
 
 // Those with data that was touched. The text is not kept, since its own pages would count.
-std::vector<MemoryArea> touched_areas(const char* path = "/proc/self/smaps") {
-  const BriefFile file(path, O_RDONLY);
+std::vector<MemoryArea> touched_areas() {
+  const BriefFile file("/proc/self/smaps", O_RDONLY);
   std::vector<MemoryArea> areas;
   std::string text;
   std::array<char, 4096> piece{};
@@ -89,8 +92,8 @@ bool forget_touched_pages() {
 
 std::uint64_t touched_bytes() {
   const KeepErrno keep;
-  const std::vector<MemoryArea> all = touched_areas("/proc/self/smaps_rollup");
-  return all.empty() ? 0 : all.front().referenced;
+  std::array<char, 768> space{};
+  return referenced_in_rollup(read_start("/proc/self/smaps_rollup", space));
 }
 
 std::uint64_t last_cache_bytes() {
@@ -103,17 +106,35 @@ std::uint64_t WorkingSet::locate(std::uint64_t touched) {
   const KeepErrno keep;
   known_ = true;
   ranges_.clear();
-  if (touched > last_cache_bytes()) return touched;
-  std::vector<MemoryArea> areas = touched_pieces();
+  fits_a_cache_ = touched <= last_cache_bytes();
+  std::vector<MemoryArea> areas = fits_a_cache_ ? touched_pieces() : touched_areas();
   std::uint64_t data = 0;
   for (const MemoryArea& area : areas) data += area.referenced;
   std::erase_if(areas, [](const MemoryArea& area) { return area.referenced < area.size() / 4; });
   for (const MemoryArea& area : areas) ranges_.push_back({area.start, area.end});
-  return data;
+  return fits_a_cache_ ? data : touched;
+}
+
+// One slice is drawn from each equal part of the ranges.
+Nanoseconds WorkingSet::time_fetching(std::minstd_rand& chance) const {
+  std::uintptr_t total = 0;
+  for (const Range& range : ranges_) total += range.end - range.start;
+  const std::uintptr_t stride = total / probed_slices;
+  if (fits_a_cache_ || stride <= slice_bytes) return 0;
+  const Nanoseconds start = monotonic_time();
+  std::uintptr_t ahead = chance() % (stride - slice_bytes);
+  for (const Range& range : ranges_) {
+    for (; ahead < range.end - range.start; ahead += stride) {
+      for (std::uintptr_t byte = 0; byte < slice_bytes; byte += line_bytes)
+        __builtin_prefetch(std::bit_cast<const void*>(range.start + ahead + byte));
+    }
+    ahead -= range.end - range.start;
+  }
+  return monotonic_time() - start;
 }
 
 void WorkingSet::warm() const {
-  for (int pass = 0; pass < warming_passes; ++pass) {
+  for (int pass = 0; fits_a_cache_ && pass < warming_passes; ++pass) {
     for (const Range& range : ranges_) {
       for (std::uintptr_t line = range.start; line < range.end; line += line_bytes) {
         __builtin_prefetch(reinterpret_cast<const void*>(line));  // NOLINT(performance-no-int-to-ptr)

@@ -5,12 +5,16 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <random>
 #include <vector>
+
+#include "record/part_format.hpp"
 
 namespace foresim::record {
 
-// False if the system does not allow it.
+inline constexpr std::uintptr_t line_bytes = 64;
+
+// A signal handler may call these two. False if the system does not allow it.
 bool forget_touched_pages();
 std::uint64_t touched_bytes();
 
@@ -18,12 +22,15 @@ std::uint64_t last_cache_bytes();
 
 class WorkingSet {
  public:
-  // Where the pages are that were touched, unless no cache could hold them.
-  // Returns how many of those bytes are data.
+  // Where the pages are that were touched. Returns how many of those bytes are data.
   std::uint64_t locate(std::uint64_t touched);
   bool is_known() const { return known_; }
-  // Brings them back into the caches. A prefetch never faults, so they may have been unmapped since.
+  // Brings them back into the caches, if those can hold them. A prefetch never faults, so they may have been
+  // unmapped since.
   void warm() const;
+  // Otherwise, how long a few megabytes of them take to fetch; or 0. That differs from rank to rank by up to
+  // a half, with where their pages lie in the machine's memory.
+  Nanoseconds time_fetching(std::minstd_rand& chance) const;
 
  private:
   struct Range {
@@ -33,6 +40,7 @@ class WorkingSet {
 
   std::vector<Range> ranges_;
   bool known_ = false;
+  bool fits_a_cache_ = true;
 };
 
 }  // namespace foresim::record

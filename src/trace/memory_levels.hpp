@@ -11,28 +11,17 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <vector>
 
 #include "trace/definitions.hpp"
+#include "trace/this_machine.hpp"
 
 namespace foresim::trace {
 namespace caches {
-
-// Empty if there is no such file.
-inline std::string first_line_of(const std::string& path) {
-  std::array<char, 4096> line{};
-  if (std::FILE* file = std::fopen(path.c_str(), "re")) {
-    if (std::fgets(line.data(), line.size(), file) == nullptr) line[0] = '\0';
-    std::fclose(file);
-  }
-  return line.data();
-}
 
 // Of a list such as "0-3,64-67"; at least 1.
 inline std::uint32_t count_of_cpus(const std::string& list) {
@@ -51,22 +40,20 @@ inline std::uint32_t count_of_cpus(const std::string& list) {
 inline std::vector<MemoryLevel> listed_in(const std::string& cpu) {
   const std::uint32_t threads_a_core = count_of_cpus(first_line_of(cpu + "/topology/thread_siblings_list"));
   std::vector<MemoryLevel> levels;
-  for (int index = 0;; ++index) {
-    const std::string cache = cpu + "/cache/index" + std::to_string(index);
+  for (const std::string& cache : folders_of_caches(cpu)) {
     const std::string level = first_line_of(cache + "/level");
-    if (level.empty()) return levels;
     const Bytes size{std::strtoull(first_line_of(cache + "/size").c_str(), nullptr, 10) << 10U};
     if (level[0] == '1' || size == Bytes{} || first_line_of(cache + "/type").starts_with("Instruction"))
       continue;
     const std::uint32_t sharers = count_of_cpus(first_line_of(cache + "/shared_cpu_list"));
     levels.push_back({size, std::max(sharers / threads_a_core, 1U)});
   }
+  return levels;
 }
 
 // Where the kernel lists none, the C library may know their sizes. Where neither does, common ones stand in.
 inline std::vector<MemoryLevel> of_this_core() {
-  std::vector<MemoryLevel> levels =
-      listed_in("/sys/devices/system/cpu/cpu" + std::to_string(std::max(sched_getcpu(), 0)));
+  std::vector<MemoryLevel> levels = listed_in(folder_of_cpu(std::max(sched_getcpu(), 0)));
   if (!levels.empty()) return levels;
   const auto size_or = [](int name, std::uint64_t common) {
     const long size = sysconf(name);
@@ -75,6 +62,30 @@ inline std::vector<MemoryLevel> of_this_core() {
   const auto cores = static_cast<std::uint32_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
   return {{size_or(_SC_LEVEL2_CACHE_SIZE, 1 << 20), 1}, {size_or(_SC_LEVEL3_CACHE_SIZE, 16 << 20), cores}};
 }
+
+// Filled by the thread that makes it, and so in that thread's memory domain.
+class TriadMemory {
+ public:
+  explicit TriadMemory(std::size_t bytes)
+      : bytes_(bytes),
+        start_(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
+    if (start_ == MAP_FAILED) return;
+    madvise(start_, bytes, MADV_HUGEPAGE);  // faults on small pages would take most of the time
+    std::fill_n(static_cast<double*>(start_), bytes / sizeof(double), 1.0);
+  }
+  TriadMemory(const TriadMemory&) = delete;
+  TriadMemory& operator=(const TriadMemory&) = delete;
+  ~TriadMemory() {
+    if (start_ != MAP_FAILED) munmap(start_, bytes_);
+  }
+
+  // Null if the system has no memory to spare.
+  void* start() const { return start_ != MAP_FAILED ? start_ : nullptr; }
+
+ private:
+  std::size_t bytes_;
+  void* start_;
+};
 
 // Over three arrays that lie in the first `bytes` of `memory`. Returns the bytes that it moved.
 inline double run_triad(void* memory, std::size_t bytes) {
@@ -115,10 +126,8 @@ inline std::vector<MemoryLevel> measure_memory_levels() {
   std::vector<MemoryLevel> levels = caches::of_this_core();
   const std::size_t total = std::clamp<std::size_t>(4 * levels.back().size.count(), 32 << 20, 384 << 20);
   levels.push_back({.cores = levels.back().cores});
-  void* const memory = mmap(nullptr, total, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) return {};
-  madvise(memory, total, MADV_HUGEPAGE);  // faults on small pages would take most of the time
-  std::fill_n(static_cast<double*>(memory), total / sizeof(double), 1.0);
+  const caches::TriadMemory memory(total);
+  if (memory.start() == nullptr) return {};
   double inner_size = 48 << 10;  // of a first-level cache
   Bandwidth inner_bandwidth;
   for (MemoryLevel& level : levels) {
@@ -127,11 +136,10 @@ inline std::vector<MemoryLevel> measure_memory_levels() {
     const double bytes =
         std::clamp<double>(std::sqrt(inner_size * size), 64 << 10, static_cast<double>(total));
     level.bandwidth =
-        std::min(caches::triad_bandwidth(memory, static_cast<std::size_t>(bytes)), inner_bandwidth);
+        std::min(caches::triad_bandwidth(memory.start(), static_cast<std::size_t>(bytes)), inner_bandwidth);
     inner_size = size;
     inner_bandwidth = level.bandwidth;
   }
-  munmap(memory, total);
   return levels;
 }
 

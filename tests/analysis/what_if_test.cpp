@@ -14,8 +14,7 @@ Advice advice_for(trace::Source& source, const std::string& platform_text,
                   const std::vector<std::string>& faster = {}) {
   std::vector<analysis::Speedup> speedups;
   speedups.reserve(faster.size());
-  for (const std::string& text : faster)
-    speedups.push_back(analysis::parse_speedup(source.definitions(), text));
+  for (const std::string& text : faster) speedups.push_back(analysis::parse_speedup(source, text));
   return advise(source, analyse_on(source, platform_text),
                 platform::parse("ideal = true\n" + platform_text, "test.toml"), {}, speedups);
 }
@@ -142,7 +141,7 @@ TEST(WhatIf, FindsABetterPlacement) {
 TEST(WhatIf, WorkThatTheTraceLacksIsRefused) {
   Program program = one_message();
   const auto refused = [&](const std::string& text) {
-    return refusal([&] { analysis::parse_speedup(program.definitions(), text); });
+    return refusal([&] { analysis::parse_speedup(program.trace(), text); });
   };
   EXPECT_THAT(refused("mian"), HasSubstr("did you mean \"main\"?"));
   EXPECT_THAT(refused("pp.c:3"), HasSubstr("no region, function or line"));

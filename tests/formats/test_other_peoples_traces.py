@@ -1,6 +1,7 @@
 """OTF2 and Paraver traces that other people made, against otf2-print and against the files themselves."""
 
 import gzip
+import json
 import re
 import shutil
 import subprocess
@@ -32,6 +33,23 @@ def test_an_archive_has_otf2_prints_messages(foresim, shared_data, name):
     listing = subprocess.run(["otf2-print", anchor], capture_output=True, text=True, check=True).stdout
     sizes = [int(size) for size in re.findall(r"^MPI_I?SEND .*Length: (\d+)", listing, re.MULTILINE)]
     assert_opens_and_replays(foresim, anchor, sizes)
+
+
+def test_an_archives_regions_are_its_functions_and_its_call_paths(foresim, shared_data):
+    anchor = shared_data / "motiv-partdiff-run3" / "traces.otf2"
+    analysis = foresim.json("analyze", anchor, "--no-what-if")
+    regions = {region["name"]: region["compute_s"] for region in analysis["regions"]}
+    functions = {each["function"]: each["with_callees_s"] for each in analysis["functions"]}
+    assert functions == pytest.approx({name: time for name, time in regions.items() if time > 0}, abs=1e-9)
+    assert sum(each["compute_s"] for each in analysis["functions"]) == pytest.approx(max(regions.values()))
+    assert all(cause["waiting_in"]["function"] in regions for cause in analysis["waits"]["causes"][:3])
+
+
+def test_paravers_callers_are_a_calls_path(foresim, shared_data):
+    listing = foresim.run("info", "--calls", "--json", shared_data / "pypop-epoch-prv" / "epoch_2proc.prv.gz")
+    calls = [call for call in map(json.loads, listing.stdout.splitlines()) if "site" in call]
+    assert all(call["stack"][0].startswith(call["site"]["function"]) for call in calls)
+    assert max(len(call["stack"]) for call in calls) == 3
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 4])

@@ -50,8 +50,11 @@ def test_regions_nest_and_cost_nothing_unrecorded(record, compiled, line_of):
 
 
 @pytest.mark.parametrize("library", ["mpich"])
-def test_a_stripped_program_has_no_sites(record):
-    assert not any("site" in call for call in record("faults.c", "healthy", flags=("-s",)).all_calls)
+def test_a_stripped_program_has_offsets_for_sites(record):
+    sites = [call["site"] for call in record("faults.c", "healthy", flags=("-s",)).all_calls]
+    assert sites and all(
+        "+0x" in site["function"] and (site["file"], site["line"]) == ("", 0) for site in sites
+    )
 
 
 @pytest.mark.parametrize("library", ["mpich"])

@@ -3,9 +3,13 @@ under load."""
 
 import os
 import statistics
+import subprocess
+from pathlib import Path
 
 import pytest
 from pytest import approx
+
+PROGRAMS = Path(__file__).parent / "programs"
 
 
 @pytest.fixture
@@ -59,18 +63,55 @@ def test_a_stretch_has_its_bytes_and_the_footprint_of_its_step(record):
     assert trace.summary["memory_levels"]
 
 
+def test_a_long_stretch_has_the_bytes_of_all_its_passes(record):
+    trace = record("crowding.c", "sweeps", ranks=1)
+    [stretch] = trace.calls(0, "MPI_Barrier")
+    assert stretch["traffic"] == approx(float(trace.job.stdout), rel=0.4)
+    assert stretch["footprint"] == approx(6e6, rel=0.25)
+
+
+def test_the_processors_count_of_misses_is_the_least_that_a_stretch_moves(foresim, record, mpi_library):
+    if "Seccomp:\t0" not in Path("/proc/self/status").read_text():
+        pytest.skip("under a filter of system calls, the recorder asks for no counter")
+    if os.geteuid() != 0 and int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        pytest.skip("this user may not count events")
+    counter = foresim.folder / "counter.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", counter, PROGRAMS / "software_counter.c"], check=True)
+    environment = {**mpi_library("openmpi").environment, "LD_PRELOAD": str(counter)}
+    steps = record("crowding.c", "streams", ranks=1, env=environment).calls(0, "MPI_Barrier")[1:]
+    # The stand-in misses a line of 64 bytes in each nanosecond.
+    assert statistics.median(call["traffic"] / call["work_s"] for call in steps) == approx(64e9, rel=0.3)
+
+
+def check_teams(trace, parallel_work):
+    stretches = trace.calls(0, "MPI_Barrier")
+    assert trace.summary["threads"] == 4
+    assert [call["work_s"] for call in stretches] == approx([0.04] * len(parallel_work), rel=0.2)
+    assert [call["sleep_s"] for call in stretches] == approx([0] * len(parallel_work), abs=0.005)
+    assert [call["parallel_work_s"] for call in stretches] == approx(parallel_work, abs=0.006)
+
+
 @pytest.mark.parametrize(
     "policy",
     [{}, {"OMP_NUM_THREADS": "4"}, {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "active"}],
     ids=["team size set by the program", "by the user", "with active waiting"],
 )
 def test_openmp_threads_on_one_core_count_as_if_each_had_its_own(record_crowded, policy):
-    trace = record_crowded("crowding.c", "teams", 1, **policy)
-    stretches = trace.calls(0, "MPI_Barrier")
-    assert trace.summary["threads"] == 4
-    assert [call["work_s"] for call in stretches] == approx([0.04] * 5, rel=0.2)
-    assert [call["sleep_s"] for call in stretches] == approx([0] * 5, abs=0.005)
-    assert [call["parallel_work_s"] for call in stretches] == approx([0.02, 0.04, 0, 0.001, 0.04], abs=0.006)
+    check_teams(record_crowded("crowding.c", "teams", 1, **policy), [0.02, 0.04, 0, 0.001, 0.04, 0.04])
+
+
+def test_clangs_regions_count_as_gccs_do(foresim, record_job, mpi_library):
+    mpi = mpi_library("openmpi")
+    command = ["mpicc.openmpi", "-g", "-w", "-fopenmp", "-o", "teams", PROGRAMS / "crowding.c"]
+    if subprocess.run(command, cwd=foresim.folder, env={**os.environ, "OMPI_CC": "clang"}).returncode != 0:
+        pytest.skip("needs clang and libomp-dev")
+    core = min(os.sched_getaffinity(0))
+    trace = record_job(
+        *(mpi.launcher, "-np", 1, "--bind-to", "none", "./teams", "teams"),
+        env=mpi.environment,
+        preexec_fn=lambda: os.sched_setaffinity(0, [core]),
+    )
+    check_teams(trace, [0.02, 0.04, 0, 0.001, 0.04, 0.04])
 
 
 def test_tasks_that_run_inside_a_barrier_are_work(record_crowded):

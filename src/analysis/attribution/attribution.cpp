@@ -263,6 +263,8 @@ inline Duration Attribution::book(RankState& state, Activity activity, Duration 
   if (takes_as_long) advance_ideal(state, state.ideal + windowed);
   if (!in_scope(state) || windowed == zero) return zero;
   ledger_.add_time({state.spot, activity}, windowed);
+  if (activity == Activity::compute && state.call.profile != 0)
+    ledger_.add_profile(state.spot, state.call.profile, windowed);
   return windowed;
 }
 

@@ -18,18 +18,37 @@ constexpr std::size_t most_spots = 1U << 28U;
 }  // namespace
 
 Ledger::Ledger(const trace::Definitions& definitions)
-    : definitions_(definitions), splits_(definitions.ranks) {}
+    : definitions_(definitions),
+      splits_(definitions.ranks),
+      functions_(definitions),
+      namings_(definitions.frames.size() + 1) {}
+
+std::uint32_t Ledger::find_naming(std::uint32_t path) {
+  const auto [site, caller] = functions_.functions().naming_of(path);
+  return namings_[path] = first_paths_.try_emplace({site, caller}, path).first->second;
+}
+
+void Ledger::name_site(CallSite& site, std::uint32_t path) const {
+  const auto place_of = [&](std::uint32_t id) {
+    return id == 0 ? trace::Site{} : definitions_.sites[id - 1];
+  };
+  const auto [named, caller] = functions_.functions().naming_of(path);
+  site.place = place_of(site.site_id != 0 ? site.site_id : named);
+  if (place_of(named) != site.place) site.named_place = place_of(named);
+  site.caller = place_of(caller);
+  site.path = path;
+}
 
 SpotId Ledger::find_spot(Rank rank, const SiteKey& key) {
   const auto [site, new_site] = site_ids_.try_emplace(key, static_cast<SiteId>(sites_.size()));
   if (new_site) {
-    const auto [function, place, ends_region] = key;
+    const auto [function, place, path, ends_region] = key;
     sites_.push_back({.counts = {.function_id = function,
                                  .site_id = place,
                                  .ends_region = ends_region,
                                  .function = definitions_.functions[function],
-                                 .place = place == 0 ? trace::Site{} : definitions_.sites[place - 1],
                                  .started_at = site->second}});
+    name_site(sites_.back().counts, path);
   }
   const auto [spot, new_spot] = spot_ids_.try_emplace({rank, site->second}, spots_.size());
   if (new_spot) {
@@ -125,6 +144,7 @@ void Ledger::close(Analysis& analysis) {
     for (trace::TimeSplit* split : {&spot.on_path, &analysis.sites[spot.site].on_path, &analysis.on_path})
       part_of(*split, task.activity()) += time;
   }
+  functions_.close(analysis);
   close_regions(analysis);
   close_causes(analysis);
 }

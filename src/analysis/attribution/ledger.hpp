@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "analysis/analyze.hpp"
+#include "analysis/attribution/function_account.hpp"
 
 namespace foresim::analysis {
 
@@ -44,7 +45,7 @@ class Ledger {
   // `previous` is the spot of the rank's call before this one.
   SpotId spot_of(trace::Rank rank, const trace::Call& call, SpotId previous) {
     const bool ends_region = !call.operations.empty() && call.operations[0].action == trace::Action::leave;
-    const SiteKey key{call.function, call.site, ends_region};
+    const SiteKey key{call.function, call.site, call.path == 0 ? 0 : naming_of(call.path), ends_region};
     // Programs loop, so a call mostly repeats, or is followed by the one that followed it last time.
     SpotId spot = spots_[previous].key == key ? previous : spots_[previous].next;
     if (previous == nowhere || spot == nowhere || spots_[spot].key != key) {
@@ -76,6 +77,10 @@ class Ledger {
     if (activity == Activity::io) spot.io += time;
   }
 
+  void add_profile(SpotId spot, std::uint32_t profile, Duration time) {
+    functions_.add(spot - 1, profile, time);
+  }
+
   // Messages that a rank takes in one after another, and all their bytes.
   void add_intake(SpotId spot, double messages, double bytes) {
     spots_[spot].messages_in += messages;
@@ -94,14 +99,15 @@ class Ledger {
   void enter_region(trace::Rank rank, std::uint32_t function, bool counts);
   void leave_region(trace::Rank rank, std::uint32_t function);
 
-  // Fills in the sites, spots, regions, waits, causes and traffic, and the ranks' times.
+  // Fills in the sites, spots, functions, regions, waits, causes and traffic, and the ranks' times.
   void close(Analysis& analysis);
 
  private:
   // A sum over ranks, which whole picoseconds could not hold.
   using Total = std::chrono::duration<double, std::pico>;
   using Totals = std::array<Total, activity_parts.size()>;
-  using SiteKey = std::tuple<std::uint32_t, std::uint32_t, bool>;
+  // A function, a site, the first path that is named as the call's is, and whether it ends a region.
+  using SiteKey = std::tuple<std::uint32_t, std::uint32_t, std::uint32_t, bool>;
 
   struct SiteBook {
     CallSite counts;
@@ -133,6 +139,11 @@ class Ledger {
     Totals time{};
   };
 
+  std::uint32_t naming_of(std::uint32_t path) {
+    return namings_[path] != 0 ? namings_[path] : find_naming(path);
+  }
+  std::uint32_t find_naming(std::uint32_t path);
+  void name_site(CallSite& site, std::uint32_t path) const;
   SpotId find_spot(trace::Rank rank, const SiteKey& key);
   void end_visit(trace::Rank rank, std::uint32_t function, const Visit& visit);
   Duration mean_of(Total total) const;
@@ -143,6 +154,9 @@ class Ledger {
 
   const trace::Definitions& definitions_;
   std::vector<trace::TimeSplit> splits_;
+  FunctionAccount functions_;
+  std::vector<std::uint32_t> namings_;  // by path; 0 until it is met
+  absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> first_paths_;  // by naming
   std::vector<SiteBook> sites_;
   std::vector<SpotBook> spots_{1};
   absl::flat_hash_map<SiteKey, SiteId> site_ids_;

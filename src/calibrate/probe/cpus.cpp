@@ -6,22 +6,17 @@
 #include <fstream>
 #include <string>
 
+#include "trace/this_machine.hpp"
+
 namespace foresim::probe {
-namespace {
-
-std::filesystem::path folder_of(int cpu) { return "/sys/devices/system/cpu/cpu" + std::to_string(cpu); }
-
-}  // namespace
 
 CpuLocation location_of(int cpu) {
-  const std::filesystem::path folder = folder_of(cpu);
+  const std::filesystem::path folder = trace::folder_of_cpu(cpu);
   CpuLocation location{.core = cpu};
   std::ifstream(folder / "topology/thread_siblings_list") >> location.core;
   std::ifstream(folder / "topology/physical_package_id") >> location.socket;
-  for (int index = 0;
-       std::ifstream sharers{folder / "cache" / ("index" + std::to_string(index)) / "shared_cpu_list"};
-       ++index)
-    sharers >> location.cache;
+  for (const std::string& cache : trace::folders_of_caches(folder))
+    std::ifstream(cache + "/shared_cpu_list") >> location.cache;
   std::error_code unreadable;
   for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
     if (const std::string name = entry.path().filename(); name.starts_with("node"))
@@ -40,7 +35,7 @@ std::vector<int> online_cpus() {
   std::vector<int> cpus;
   for (int cpu = 0; cpu < std::min<long>(sysconf(_SC_NPROCESSORS_CONF), CPU_SETSIZE); ++cpu) {
     int online = 1;  // a CPU that cannot be taken offline does not say
-    std::ifstream(folder_of(cpu) / "online") >> online;
+    std::ifstream(trace::folder_of_cpu(cpu) + "/online") >> online;
     if (online != 0) cpus.push_back(cpu);
   }
   return cpus;

@@ -12,6 +12,7 @@
 #include <random>
 
 #include "calibrate/probe/cpus.hpp"
+#include "trace/this_machine.hpp"
 
 namespace foresim::probe {
 namespace {
@@ -22,14 +23,8 @@ struct Whereabouts {
   cpu_set_t cores{};
 };
 
-std::string boot_id() {
-  std::string id;
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
-  return id;
-}
-
 Whereabouts own_whereabouts() {
-  const std::string boot = boot_id();
+  const std::string boot = trace::boot_id();
   std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
   int length = 0;
   MPI_Get_processor_name(name.data(), &length);
@@ -82,7 +77,7 @@ void Job::find_hosts() {
     one_kernel = one_kernel && all[other].kernel == all[0].kernel;
   }
   report("one_kernel", 0, one_kernel ? 1 : 0);
-  if (const std::string boot = boot_id(); !boot.empty())
+  if (const std::string boot = trace::boot_id(); !boot.empty())
     report("boot_id", static_cast<double>(std::strtoul(boot.c_str(), nullptr, 16)), 1);
   // Ranks that are bound to cores of their own do not show how many the host has.
   const bool bound = CPU_COUNT(&here.cores) < CPU_COUNT(&cores) || CPU_COUNT(&cores) == 1;

@@ -11,13 +11,11 @@
 #include <string>
 #include <vector>
 
-#include "calibrate/median.hpp"
+#include "containers/median.hpp"
 
 namespace foresim::probe {
 
 inline constexpr int largest_message = 1 << 24;
-
-using calibrate::median;
 
 // Stays out of MPI, and leaves the core to a partner that happens to share it.
 inline void spin(double seconds) {

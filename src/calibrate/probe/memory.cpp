@@ -53,22 +53,18 @@ Streaming stream_on(const std::vector<int>& cpus, std::size_t bytes_each) {
   std::mutex guard;
   std::barrier together(std::ssize(cpus));
   const auto stream = [&](int cpu) {
-    void* const memory =
-        run_on(cpu) ? mmap(nullptr, bytes_each, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                    : MAP_FAILED;
-    if (memory == MAP_FAILED) return together.arrive_and_drop();
-    madvise(memory, bytes_each, MADV_HUGEPAGE);
-    std::fill_n(static_cast<double*>(memory), bytes_each / sizeof(double), 1.0);
+    if (!run_on(cpu)) return together.arrive_and_drop();
+    const trace::caches::TriadMemory memory(bytes_each);
+    if (memory.start() == nullptr) return together.arrive_and_drop();
     for (Pass& pass : passes) {
       together.arrive_and_wait();
       const Clock::time_point start = Clock::now();
-      const double moved = trace::caches::run_triad(memory, bytes_each);
+      const double moved = trace::caches::run_triad(memory.start(), bytes_each);
       const Clock::time_point end = Clock::now();
       const std::lock_guard lock(guard);
       pass = {std::min(pass.start, start), std::max(pass.end, end), pass.bytes + moved};
       if (&pass == passes.data()) ++streaming.cores;
     }
-    munmap(memory, bytes_each);
   };
   std::vector<std::jthread> threads;
   threads.reserve(cpus.size());

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "containers/median.hpp"
+
 namespace foresim::collect {
 namespace {
 
@@ -17,12 +19,6 @@ constexpr Lasting lasting_for_a_rank{0.15, 0.3};
 constexpr Lasting lasting_for_a_cell{0.25, 0.6};
 // The estimate of the noise is itself uncertain.
 constexpr double margin = 1.5;
-
-double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 // The factor that leaves a spread with the variance that noise does not explain.
 double true_share(double spread, double noise) {
@@ -41,9 +37,9 @@ void drop_noise(std::vector<Effect>& effects, double least, double most) {
   std::vector<double> values;
   values.reserve(effects.size());
   for (const Effect& effect : effects) values.push_back(effect.ratio);
-  const double middle = median_of(values);
+  const double middle = median(values);
   for (double& value : values) value = std::abs(value - middle);
-  const double spread = 1.4826 * median_of(values);  // the deviation, were they normal
+  const double spread = 1.4826 * median(values);  // the deviation, were they normal
   // The greatest of n normal values lies about sqrt(2 ln n) deviations out.
   const double outlying = 1 + std::sqrt(2 * std::log(static_cast<double>(effects.size())));
   const double noise = std::max(least, std::min(spread, most));

@@ -11,6 +11,8 @@ constexpr double lines_a_page = 64;
 constexpr double fastest_stream = 2.5;
 // A counted stretch this close to its kind's mean is taken to be a typical one, whose time is better known.
 constexpr double typical_within = 1.6;
+// Windows are less exact than a whole count, so they overrule it only if they show so many passes.
+constexpr double clearly_several_passes = 1.5;
 
 // A stretch that touched pages faster than their bytes can be moved used little of each. That is at least a
 // line a page and at most what the time allows, and is put midway between the two.
@@ -27,8 +29,16 @@ double believable_rate(const Traffic::Use& use, std::span<const trace::MemoryLev
 
 }  // namespace
 
-void Traffic::add_count(std::uint64_t kind, double time, std::uint64_t touched) {
-  counts_.push_back({kind, time, static_cast<double>(touched), static_cast<double>(touched)});
+void Traffic::add_count(std::uint64_t kind, double time, std::uint64_t touched, std::uint64_t missed) {
+  counts_.push_back(
+      {kind, time, static_cast<double>(touched), static_cast<double>(touched), static_cast<double>(missed)});
+}
+
+void Traffic::add_sweep(std::uint64_t kind, double time, record::Sweep sweep) {
+  Count& sum = kinds_[kind].swept;
+  sum.time += time;
+  sum.touched += sweep.rate * time;
+  sum.footprint += static_cast<double>(sweep.footprint) * time;
 }
 
 void Traffic::add_footprint(std::uint64_t bytes) {
@@ -37,24 +47,36 @@ void Traffic::add_footprint(std::uint64_t bytes) {
 }
 
 void Traffic::end_counts(std::span<const trace::MemoryLevel> levels, std::uint32_t threads) {
-  std::map<std::uint64_t, Count> sums;
   for (const Count& count : counts_) {
-    const double mean = kinds_[count.kind].times.mean();
+    Kind& kind = kinds_[count.kind];
+    const double mean = kind.times.mean();
     const bool is_typical = count.time < mean * typical_within && mean < count.time * typical_within;
     const double time = std::max(is_typical ? mean : count.time, 1.0);
-    Count& sum = sums[count.kind];
-    sum.time += time;
-    sum.touched += count.touched;
-    sum.footprint += count.footprint * time;
+    kind.counted.time += time;
+    kind.counted.touched += count.touched;
+    kind.counted.footprint += count.footprint * time;
+    kind.counted.missed += count.missed;
+  }
+  const auto use_in = [&](const Count& sum) {
+    if (sum.time == 0) return Use{};
+    Use use{sum.touched / sum.time, sum.footprint / sum.time, true};
+    use.rate = std::max(believable_rate(use, levels, threads), sum.missed / sum.time);
+    return use;
+  };
+  // In order, so that the sums round alike in every merge.
+  std::map<std::uint64_t, Kind*> measured;
+  for (auto& [name, kind] : kinds_) {
+    if (kind.counted.time + kind.swept.time > 0) measured[name] = &kind;
   }
   double work = 0;
-  for (const auto& [name, sum] : sums) {
-    Kind& kind = kinds_[name];
-    Use& use = kind.use.emplace(Use{sum.touched / sum.time, sum.footprint / sum.time, true});
-    use.rate = believable_rate(use, levels, threads);
-    mean_.rate += use.rate * kind.times.sum;
-    mean_.footprint += use.footprint * kind.times.sum;
-    work += kind.times.sum;
+  for (const auto& [name, kind] : measured) {
+    Use& use = kind->use.emplace(use_in(kind->counted));
+    const Use swept = use_in(kind->swept);
+    if (swept.rate > clearly_several_passes * use.rate)
+      use = {swept.rate, std::max(use.footprint, swept.footprint), true};
+    mean_.rate += use.rate * kind->times.sum;
+    mean_.footprint += use.footprint * kind->times.sum;
+    work += kind->times.sum;
   }
   if (work > 0) mean_ = {mean_.rate / work, mean_.footprint / work};
 }

@@ -23,12 +23,16 @@ Duration at_most(Duration limit, double time) {
 TrueWork::TrueWork(bool is_crowded, bool took_turns)
     : stage_(is_crowded || took_turns ? Stage::survey : Stage::traffic), alone_times_(is_crowded) {}
 
-void TrueWork::end_stage(const trace::Definitions& definitions) {
+void TrueWork::end_stage(trace::Definitions& definitions) {
   switch (stage_) {
-    case Stage::survey: stage_ = Stage::measure; return alone_times_.end_survey();
+    case Stage::survey:
+      stage_ = Stage::measure;
+      slow_memory_.end_survey();
+      return alone_times_.end_survey();
     case Stage::measure: stage_ = Stage::traffic; return alone_times_.end_measuring();
     case Stage::traffic:
       stage_ = Stage::ready;
+      profiles_.end_samples(definitions.profiles);
       return traffic_.end_counts(definitions.memory_levels, definitions.most_threads());
     case Stage::ready: return;
   }
@@ -41,14 +45,21 @@ void TrueWork::Reader::note(const Event& event) {
 
 double TrueWork::Reader::time_alone(std::uint64_t kind, Duration measured, const Event& event) {
   Visits& visits = visits_[kind];
-  const Stretch stretch{.rank = header_.rank,
-                        .kind = kind,
-                        .visit = visits.count++,
-                        .time = static_cast<double>(measured / nanoseconds{1}),
-                        .probe = static_cast<double>(event.probe),
-                        .conditions = event.conditions,
-                        .has_team = event.parallel_work > 0 && header_.openmp_threads > 1};
-  if (work_.stage_ == Stage::survey) work_.alone_times_.survey(stretch, visits.last_probed);
+  Stretch stretch{.rank = header_.rank,
+                  .kind = kind,
+                  .visit = visits.count++,
+                  .time = static_cast<double>(measured / nanoseconds{1}),
+                  .probe = static_cast<double>(event.probe),
+                  .memory_probe = static_cast<double>(event.memory_probe),
+                  .touched = static_cast<double>(event.touched),
+                  .conditions = event.conditions,
+                  .has_team = event.parallel_work > 0 && header_.openmp_threads > 1};
+  if (work_.stage_ == Stage::survey) {
+    work_.slow_memory_.survey(stretch);
+    work_.alone_times_.survey(stretch, visits.last_probed);
+  } else {
+    stretch.time /= work_.slow_memory_.slowness_of(stretch);
+  }
   if (stretch.probe > 0) visits.last_probed = stretch;
   if (work_.stage_ == Stage::measure) work_.alone_times_.measure(stretch);
   if (work_.stage_ < Stage::traffic) return stretch.time;
@@ -81,7 +92,11 @@ void TrueWork::Reader::correct_gap(const Event& event, trace::Call& call, Durati
 
   if (work_.stage_ == Stage::traffic) {
     work_.traffic_.add_stretch(kind, time);
-    if (event.touched > 0) work_.traffic_.add_count(kind, time, event.touched);
+    if (event.touched > 0) work_.traffic_.add_count(kind, time, event.touched, event.missed);
+    if (event.sweep && time > 0) {
+      const double crowding = 1e9 * to_seconds(measured) / time;
+      work_.traffic_.add_sweep(kind, time, {event.sweep->rate * crowding, event.sweep->footprint});
+    }
   } else if (work_.stage_ == Stage::ready) {
     const Traffic::Use use = work_.traffic_.use_of(kind);
     const auto whole_pages = [](double bytes) {
@@ -92,6 +107,17 @@ void TrueWork::Reader::correct_gap(const Event& event, trace::Call& call, Durati
     call.traffic = whole_pages(use.bytes_in(1e9 * to_seconds(call.work)));
     if (call.traffic > Bytes{}) call.footprint = whole_pages(use.footprint);
   }
+}
+
+void TrueWork::Reader::add_profile(trace::Call& call, std::span<const std::uint32_t> samples) {
+  const std::uint64_t path = std::uint64_t{call.path} << 32U | call.site;
+  const Profiles::Key stretch{{std::exchange(last_path_, path), path, call.function},
+                              call.work + call.inner_work,
+                              header_.rank,
+                              calls_++};
+  if (stretch.length == Duration::zero()) return;
+  if (work_.stage_ == Stage::traffic && !samples.empty()) work_.profiles_.add(stretch, samples);
+  if (work_.stage_ == Stage::ready) call.profile = work_.profiles_.profile_of(stretch);
 }
 
 Duration TrueWork::Reader::correct_file_call(const Event& event, trace::Call& call) {

@@ -50,7 +50,7 @@ const Callee* CallAssembler::inside(Thread thread) const {
   return thread < calls_.size() && calls_[thread].callee ? &*calls_[thread].callee : nullptr;
 }
 
-void CallAssembler::enter(Thread thread, const Callee& callee, Duration time, std::uint32_t site) {
+void CallAssembler::enter(Thread thread, const Callee& callee, Duration time, std::uint32_t path) {
   cut_running(time);
   if (thread >= calls_.size()) calls_.resize(thread + 1);
   OpenCall& open = calls_[thread];
@@ -60,7 +60,8 @@ void CallAssembler::enter(Thread thread, const Callee& callee, Duration time, st
   open.awaited.reset();
   open.call.clear();
   open.call.function = callee.function;
-  open.call.site = site;
+  open.call.site = path != 0 ? trace_.definitions().frames[path - 1].site : 0;
+  open.call.path = path;
   open.call.thread = thread;
   open.call.start = time;
   running_ = thread;

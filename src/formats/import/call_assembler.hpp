@@ -58,7 +58,7 @@ class CallAssembler {
   // duration.
   void state_times(std::optional<trace::Call> times) { stated_ = std::move(times); }
 
-  void enter(Thread thread, const Callee& callee, Duration time, std::uint32_t site = 0);
+  void enter(Thread thread, const Callee& callee, Duration time, std::uint32_t path = 0);
   void leave(Thread thread, Duration time);
   // A mark of the main thread's, outside its calls.
   void mark_region(std::uint32_t function, trace::Action action, Duration time);

@@ -115,6 +115,12 @@ std::uint32_t ImportedTrace::site(const trace::Site& site) {
                     definitions_.sites, site);
 }
 
+std::uint32_t ImportedTrace::frame(trace::Frame frame) {
+  const auto [known, added] = frames_.try_emplace({frame.site, frame.caller}, definitions_.frames.size() + 1);
+  if (added) definitions_.frames.push_back(frame);
+  return known->second;
+}
+
 std::uint32_t ImportedTrace::host(std::string_view name) {
   return intern(hosts_, name, definitions_.hosts, name);
 }
@@ -138,7 +144,15 @@ ImportedTrace::Gap ImportedTrace::append(trace::Rank rank, const trace::Call& ca
   if (rank >= std::ssize(encoders_)) encoders_.resize(rank + 1);
   encoders_[rank].rank = rank;
   record_.assign(sizeof(RecordLength), '\0');
-  trace::encode(call, definitions_.resolution, encoders_[rank], record_);
+  const auto [path, profile] =
+      has_profiles_ ? RegionFrames::Labels{call.path, call.profile} : regions_.follow(*this, rank, call);
+  const bool is_relabelled = path != call.path || profile != call.profile;
+  if (is_relabelled) {
+    labelled_ = call;
+    labelled_.path = path;
+    labelled_.profile = profile;
+  }
+  trace::encode(is_relabelled ? labelled_ : call, definitions_.resolution, encoders_[rank], record_);
   const Gap first_gap = spool_.size(rank) + record_.size();
   const Filling unknown;
   for (const trace::Operation& operation : call.operations) {
@@ -166,6 +180,7 @@ void ImportedTrace::delay(trace::Rank rank, Duration time) {
 
 void ImportedTrace::finish() {
   std::vector<trace::CodecState>().swap(encoders_);
+  regions_.weigh(definitions_.profiles);
   trace::Call call;
   for (trace::Rank rank = 0; has_views_ && rank < definitions_.ranks; ++rank) {
     CollectiveLedger::Passed passed;

@@ -15,6 +15,7 @@
 #include "diagnostics/notes.hpp"
 #include "formats/import/collective_ledger.hpp"
 #include "formats/import/rank_spool.hpp"
+#include "formats/import/region_frames.hpp"
 #include "trace/call_codec.hpp"
 #include "trace/positions.hpp"
 #include "trace/stream.hpp"
@@ -41,7 +42,11 @@ class ImportedTrace final : public trace::Source {
   std::uint32_t function(std::string_view name, trace::Kind kind);
   std::uint32_t file(std::string_view name);
   std::uint32_t site(const trace::Site& site);
+  std::uint32_t frame(trace::Frame frame);
   std::uint32_t host(std::string_view name);
+
+  // Calls will come with profiles of their own, so regions are not to stand in for those.
+  void expect_profiles() { has_profiles_ = true; }
 
   // Always a new one, since two communicators may have the same members.
   trace::CommunicatorId add_communicator(trace::Communicator communicator);
@@ -83,6 +88,10 @@ class ImportedTrace final : public trace::Source {
   trace::Definitions definitions_{.provenance = trace::Provenance::imported};
   Notes notes_;
   Numbers functions_, files_, sites_, hosts_;
+  absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> frames_;
+  RegionFrames regions_;
+  trace::Call labelled_;
+  bool has_profiles_ = false;
   RankSpool spool_;
   std::vector<trace::CodecState> encoders_;
   std::vector<Duration> delays_;

@@ -1,5 +1,6 @@
 #include "formats/json/line.hpp"
 
+#include "trace/grid.hpp"
 #include "trace/names.hpp"
 #include "trace/properties.hpp"
 
@@ -41,7 +42,7 @@ const Line& LineReader::read(std::string_view text) {
       "rank function kind work work_s sleep_s core_wait_s start_s duration_s waited_s inner_work_s "
       "inner_delay_s io_delay_s parallel_work parallel_work_s traffic footprint memory_wait_s "
       "peer source root tag bytes communicator request requests file offset operations count thread site "
-      "unmodelled unfinished trace",
+      "path profile unmodelled unfinished trace",
       [&](const Field& field) {
         line_.describes_call = line_.describes_call || field.key != "trace";
         return read_time_key(field) || read_call_key(field) || read_shared_key(field, line_.operation);
@@ -115,6 +116,14 @@ bool LineReader::read_call_key(const Field& field) {
     line_.call.thread = field.whole(0, UINT16_MAX);
   } else if (key == "site") {
     line_.call.site = site(field);
+  } else if (key == "path") {
+    line_.call.path = frame(field);
+  } else if (key == "profile") {
+    line_.call.profile = field.whole(0, UINT32_MAX);
+    if (line_.call.profile > profiles_)
+      field.refuse(R"(0, or the number of one of the "profiles" of a line before, from 1)");
+  } else if (key == "stack") {
+    return true;  // which `info --calls` prints for people
   } else if (key == "unmodelled") {
     line_.call.unmodelled = field.truth();
   } else if (key == "unfinished") {
@@ -122,7 +131,7 @@ bool LineReader::read_call_key(const Field& field) {
   } else if (key == "trace") {
     field.each_key(
         "ranks provenance complete work_in_flops score properties warnings diagnostics communicators "
-        "processes memory_levels knows_parallel_work",
+        "processes memory_levels knows_parallel_work grids frames profiles",
         [&](const Field& member) { return read_trace_key(member); });
   } else {
     return false;
@@ -242,6 +251,12 @@ bool LineReader::read_trace_key(const Field& field) {
     });
   } else if (field.key == "communicators") {
     field.each_item([&](const Field& item) { add_communicator(item); });
+  } else if (field.key == "grids") {
+    field.each_item([&](const Field& item) { add_grid(item); });
+  } else if (field.key == "frames") {
+    field.each_item([&](const Field& item) { add_frame(item); });
+  } else if (field.key == "profiles") {
+    field.each_item([&](const Field& item) { add_profile(item); });
   } else if (field.key == "processes") {
     field.each_item([&](const Field& item) { add_process(item); });
   } else {
@@ -271,6 +286,64 @@ void LineReader::add_memory_level(const Field& field) {
   });
   if (level.bandwidth.unlimited()) lines_.refuse("each of memory_levels needs one core's bandwidth");
   trace_.definitions().memory_levels.push_back(level);
+}
+
+void LineReader::add_grid(const Field& field) {
+  trace::Definitions& definitions = trace_.definitions();
+  trace::Operation named;
+  std::vector<trace::Dimension> grid;
+  std::vector<bool> periodic;
+  field.each_key("communicator dimensions periodic", [&](const Field& member) {
+    if (member.key == "dimensions")
+      member.each_item([&](const Field& side) {
+        grid.push_back({static_cast<std::uint32_t>(side.whole(1, trace::max_ranks))});
+      });
+    if (member.key == "periodic")
+      member.each_item([&](const Field& side) { periodic.push_back(side.truth()); });
+    return member.key == "dimensions" || member.key == "periodic" ||
+           (member.key == "communicator" && read_shared_key(member, named));
+  });
+  for (std::size_t side = 0; side < std::min(grid.size(), periodic.size()); ++side)
+    grid[side].periodic = periodic[side];
+  trace::Communicator& communicator = definitions.communicators[named.communicator];
+  if (periodic.size() > grid.size() || !trace::fits(grid, definitions.size_of(communicator)))
+    lines_.refuse(
+        "a grid's dimensions must multiply to its communicator's ranks, which come first; each may have one "
+        "\"periodic\"");
+  communicator.grid = std::move(grid);
+}
+
+std::uint32_t LineReader::frame(const Field& field) const {
+  const auto number = static_cast<std::size_t>(field.whole(0, UINT32_MAX));
+  if (number >= frames_.size()) field.refuse(R"(0, or the number of one of the "frames" before it, from 1)");
+  return frames_[number];
+}
+
+void LineReader::add_frame(const Field& field) {
+  trace::Frame made;
+  field.each_key("site caller", [&](const Field& member) {
+    if (member.key == "site") made.site = site(member);
+    if (member.key == "caller") made.caller = frame(member);
+    return member.key == "site" || member.key == "caller";
+  });
+  frames_.push_back(trace_.frame(made));
+}
+
+void LineReader::add_profile(const Field& field) {
+  if (profiles_++ != trace_.definitions().profiles.size())
+    lines_.refuse("profiles must be listed before the first region");
+  trace::Profile profile;
+  field.each_item([&](const Field& item) {
+    trace::Samples& samples = profile.emplace_back();
+    item.each_key("frame count", [&](const Field& member) {
+      if (member.key == "frame") samples.frame = frame(member);
+      if (member.key == "count") samples.count = member.whole(1, UINT32_MAX);
+      return member.key == "frame" || member.key == "count";
+    });
+  });
+  if (profile.empty()) field.refuse(R"(a list of samples, such as [{"frame": 1, "count": 3}])");
+  trace_.expect_profiles();
+  trace_.definitions().profiles.push_back(std::move(profile));
 }
 
 void LineReader::add_process(const Field& field) {

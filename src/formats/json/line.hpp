@@ -42,6 +42,10 @@ class LineReader {
   bool read_operation_key(const Field& field, trace::Operation& operation);
   bool read_trace_key(const Field& field);
   std::uint32_t site(const Field& field);
+  std::uint32_t frame(const Field& field) const;
+  void add_grid(const Field& field);
+  void add_frame(const Field& field);
+  void add_profile(const Field& field);
   static Diagnostic diagnostic_in(const Field& field);
   void add_diagnostic(Diagnostic diagnostic);
   void add_memory_level(const Field& field);
@@ -53,6 +57,8 @@ class LineReader {
   simdjson::dom::parser parser_;
   HighestRank highest_rank_;
   Line line_;
+  std::vector<std::uint32_t> frames_{0};  // by the file's numbers
+  std::uint32_t profiles_ = 0;
 };
 
 }  // namespace foresim::formats::json

@@ -1,5 +1,7 @@
 // Every line is a call, so that a table of them has no odd row; the first also carries what the trace says
 // once.
+#include <fmt/format.h>
+
 #include <span>
 #include <utility>
 
@@ -28,6 +30,37 @@ std::string communicator_as_json(const trace::Communicator& communicator) {
                      list(members.subspan(communicator.first_group)));
 }
 
+std::string site_keys(const trace::Site& site) {
+  return fmt::format(R"("function":{},"file":{},"line":{})", json_text(site.function), json_text(site.file),
+                     site.line);
+}
+
+// Each key with a comma before it, and none that would be empty.
+std::string grids_and_frames_as_json(const trace::Definitions& all) {
+  std::string grids;
+  for (std::size_t id = 0; id < all.communicators.size(); ++id) {
+    const std::vector<trace::Dimension>& grid = all.communicators[id].grid;
+    if (grid.empty()) continue;
+    grids +=
+        fmt::format(R"({}{{"communicator":{},"dimensions":[{}],"periodic":[{}]}})", grids.empty() ? "" : ",",
+                    id, with_commas(grid, [](trace::Dimension each) { return std::to_string(each.size); }),
+                    with_commas(grid, [](trace::Dimension each) { return fmt::to_string(each.periodic); }));
+  }
+  const auto frame = [&](trace::Frame one) {
+    return fmt::format(R"({{"site":{{{}}},"caller":{}}})",
+                       site_keys(one.site != 0 ? all.sites[one.site - 1] : trace::Site{}), one.caller);
+  };
+  const auto samples = [](trace::Samples one) {
+    return fmt::format(R"({{"frame":{},"count":{}}})", one.frame, one.count);
+  };
+  const auto profile = [&](const trace::Profile& one) { return "[" + with_commas(one, samples) + "]"; };
+  const auto list = [](std::string_view key, const std::string& items) {
+    return items.empty() ? "" : fmt::format(R"(,"{}":[{}])", key, items);
+  };
+  return list("grids", grids) + list("frames", with_commas(all.frames, frame)) +
+         list("profiles", with_commas(all.profiles, profile));
+}
+
 std::string definitions_as_json(const trace::Definitions& all) {
   const auto property = [](const auto& pair) { return json_text(pair.first) + ":" + json_text(pair.second); };
   const auto diagnostic = [](const Diagnostic& one) {
@@ -45,14 +78,14 @@ std::string definitions_as_json(const trace::Definitions& all) {
   return fmt::format(R"("trace":{{"ranks":{},"provenance":"{}","complete":{},"work_in_flops":{},"score":{},)"
                      R"("memory_levels":[{}],"knows_parallel_work":{},)"
                      R"("properties":{{{}}},"warnings":[{}],"diagnostics":[{}],)"
-                     R"("communicators":[{}],"processes":[{}]}})",
+                     R"("communicators":[{}],"processes":[{}]{}}})",
                      all.ranks, name_of(all.provenance), all.complete, all.work_in_flops, all.score,
                      with_commas(all.memory_levels, level), all.knows_parallel_work,
                      with_commas(stored_properties(all), property),
                      with_commas(texts_of(all.diagnostics), json_text),
                      with_commas(all.diagnostics, diagnostic),
                      with_commas(std::span(all.communicators).subspan(1), communicator_as_json),
-                     with_commas(all.processes, process));
+                     with_commas(all.processes, process), grids_and_frames_as_json(all));
 }
 
 class JsonWriter {
@@ -61,10 +94,7 @@ class JsonWriter {
     for (const trace::Function& function : definitions.functions)
       functions_.push_back(json_text(function.name));
     for (const std::string& name : definitions.files) files_.push_back(json_text(name));
-    for (const trace::Site& site : definitions.sites) {
-      sites_.push_back(fmt::format(R"({{"function":{},"file":{},"line":{}}})", json_text(site.function),
-                                   json_text(site.file), site.line));
-    }
+    for (const trace::Site& site : definitions.sites) sites_.push_back("{" + site_keys(site) + "}");
   }
 
   void write_keys(trace::Rank rank, const trace::Call& call) {
@@ -89,6 +119,8 @@ class JsonWriter {
     if (call.unmodelled) file_.print(R"(,"unmodelled":true)");
     if (call.unfinished) file_.print(R"(,"unfinished":true)");
     if (call.site != 0) file_.print(R"(,"site":{})", sites_[call.site - 1]);
+    if (call.path != 0) file_.print(R"(,"path":{})", call.path);
+    if (call.profile != 0) file_.print(R"(,"profile":{})", call.profile);
     if (const trace::Operation* first = leading_operation(call)) write_columns(*first);
     file_.print(R"(,"operations":[)");
     const char* separator = "";

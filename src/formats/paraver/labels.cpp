@@ -72,7 +72,7 @@ Labels::Labels(const std::string& trace_path) : path_(labels_path(trace_path)) {
     } else if (section == Section::types) {
       const std::uint64_t type = to_number<std::uint64_t>(take_word(line)).value_or(0);
       if ((type >= first_mpi_call && type <= last_mpi_call) || type == file_call || type == user_function ||
-          type == caller || type == caller_line) {
+          names_a_caller(type)) {
         types.push_back(type);
       }
     } else if (section == Section::values) {

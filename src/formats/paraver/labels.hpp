@@ -19,9 +19,15 @@ enum EventType : std::uint64_t {
   collective_root = 50100003,
   collective_communicator = 50100004,
   user_function = 60000019,
-  caller = 70000001,
+  caller = 70000001,  // and the next types for its own callers
   caller_line = 80000001
 };
+
+inline constexpr std::uint64_t most_callers = 100;
+
+inline bool names_a_caller(std::uint64_t type) {
+  return type - caller < most_callers || type - caller_line < most_callers;
+}
 
 class Labels {
  public:

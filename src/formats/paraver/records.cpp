@@ -169,7 +169,7 @@ class RecordReader {
     Moment call = moment_at(0, Moment::Type::enter);
     lives(call.rank, call.time, call.time);
     call.context = Moment::unknown_communicator;
-    std::pair<std::uint64_t, std::uint64_t> site;
+    callers_.clear();
     std::size_t calls = 0;
     for (std::size_t field = 5; field < fields_.size(); field += 2) {
       const std::uint64_t value = fields_[field + 1];
@@ -178,12 +178,12 @@ class RecordReader {
         case collective_received: call.first = value; break;
         case collective_root: call.is_root = value != 0; break;
         case collective_communicator: call.context = communicator_of(fields_[1], value); break;
-        case caller: site.first = value; break;
-        case caller_line: site.second = value; break;
-        default: calls += bounds_a_call(fields_[field]) || fields_[field] == user_function ? 1 : 0;
+        default:
+          if (names_a_caller(fields_[field])) note_caller(fields_[field], value);
+          calls += bounds_a_call(fields_[field]) || fields_[field] == user_function ? 1 : 0;
       }
     }
-    if (site.first + site.second > 0) call.second = site_of(site);
+    call.second = path_of_callers();
     // Some tools give each event a line of its own.
     if (calls == 0 &&
         (call.bytes + call.first > 0 || call.is_root || call.context != Moment::unknown_communicator)) {
@@ -309,14 +309,28 @@ class RecordReader {
     return known->second;
   }
 
+  void note_caller(std::uint64_t type, std::uint64_t value) {
+    const std::uint64_t level = type - (type < caller_line ? caller : caller_line);
+    if (level >= callers_.size()) callers_.resize(level + 1);
+    (type < caller_line ? callers_[level].first : callers_[level].second) = value;
+  }
+
+  std::uint32_t path_of_callers() {
+    std::uint32_t path = 0;
+    for (std::size_t level = callers_.size(); level-- > 0;) {
+      if (const std::uint32_t site = site_of(level, callers_[level])) path = trace_.frame({site, path});
+    }
+    return path;
+  }
+
   // A line's label reads "71 (balance.F90, epoch2d)".
-  std::uint32_t site_of(std::pair<std::uint64_t, std::uint64_t> values) {
-    const auto [known, added] = sites_.try_emplace(values);
+  std::uint32_t site_of(std::size_t level, std::pair<std::uint64_t, std::uint64_t> values) {
+    const auto [known, added] = sites_.try_emplace({level, values});
     if (!added) return known->second;
-    trace::Site site{.function = unshortened(labels_.name(caller, values.first))};
+    trace::Site site{.function = unshortened(labels_.name(caller + level, values.first))};
     if (site.function == "Unresolved" || site.function == "_NOT_Found" || values.first == 0)
       site.function.clear();
-    const std::string label = unshortened(labels_.name(caller_line, values.second));
+    const std::string label = unshortened(labels_.name(caller_line + level, values.second));
     std::string_view rest = label;
     site.line = to_number<std::uint32_t>(take_word(rest)).value_or(0);
     if (site.line > 0 && rest.starts_with(" (")) site.file = rest.substr(2, rest.find_first_of(",)") - 2);
@@ -357,7 +371,9 @@ class RecordReader {
   std::vector<std::uint64_t> fields_;                 // after the record's kind
   std::vector<std::vector<Duration>> running_times_;  // by rank and thread
   absl::flat_hash_map<Pair, DescribedCommunicator> described_communicators_;
-  absl::flat_hash_map<Pair, std::uint32_t> callees_, sites_;
+  absl::flat_hash_map<Pair, std::uint32_t> callees_;
+  absl::flat_hash_map<std::pair<std::size_t, Pair>, std::uint32_t> sites_;
+  std::vector<Pair> callers_;  // by level: a function and a line
   absl::flat_hash_map<std::uint64_t, std::uint32_t> regions_;
   std::uint64_t messages_ = 0;
   bool has_world_ = false;

@@ -41,7 +41,7 @@ struct Moment {
   std::uint32_t context = 0;  // a message's tag, or a collective's communicator
   std::uint64_t bytes = 0;
   // Of a send, when its receive was posted and when it arrived, in picoseconds. Of a post or an arrival, the
-  // message's number. Of a call, the bytes that it received and its site.
+  // message's number. Of a call, the bytes that it received and its path.
   std::uint64_t first = 0;
   std::uint64_t second = 0;
 

@@ -86,6 +86,20 @@ static void streams(void) {
   }
 }
 
+/* Passes over 6 MB again and again, with no call in between, and prints the bytes. */
+static void sweeps(void) {
+  const size_t length = 750000;
+  volatile double* data = mmap(NULL, 8 * length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise((void*)data, 8 * length, MADV_NOHUGEPAGE);
+  double sum = 0;
+  double bytes = 0;
+  for (const double end = cpu_seconds() + 0.5; cpu_seconds() < end; bytes += 8.0 * (double)length) {
+    for (size_t place = 0; place < length; ++place) data[place] = sum = sum / 2 + 1;
+  }
+  MPI_Barrier(WORLD);
+  printf("%f\n", bytes);
+}
+
 /* With a core for each of four threads, each of these takes 40 ms. */
 static void teams(void) {
   omp_set_num_threads(4);
@@ -123,7 +137,23 @@ static void teams(void) {
 #pragma omp master
     MPI_Barrier(WORLD);
   }
+
+  /* More shared variables than registers, and a barrier that only one thread meets. */
+  int a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, sum = 0;
+#pragma omp parallel reduction(+ : sum)
+  {
+    compute(0.04);
+    sum = a + b + c + d + e + f;
+    if (omp_get_thread_num() == 1) {
+#pragma omp parallel if (0)
+      {
+#pragma omp barrier
+      }
+    }
+  }
+  CHECK(sum == 4 * 21);
+  MPI_Barrier(WORLD);
 }
 
 SCENARIOS(MPI_THREAD_FUNNELED, SCENARIO(neighbours), SCENARIO(own_barrier), SCENARIO(own_flag),
-          SCENARIO(reads), SCENARIO(streams), SCENARIO(teams))
+          SCENARIO(reads), SCENARIO(streams), SCENARIO(sweeps), SCENARIO(teams))
