@@ -59,6 +59,11 @@ class Packer {
       put(site.line);
     }
     put_texts(definitions_.files);
+    put(run_.main_functions().size());
+    for (const MainFunction& function : run_.main_functions()) {
+      put_text(function.name);
+      put(function.percent);
+    }
   }
 
   // Numbers that may be absent are stored one higher, and a 0 in place of a function ends the rank.
@@ -79,6 +84,7 @@ class Packer {
     ++table_.calls;
     put(call.function + 1);
     put(call.site);
+    put(call.profile);
     put(call.count);
     put((call.unmodelled ? 1U : 0U) | (call.unfinished ? 2U : 0U));
     for (const Piece& piece : walk_.pieces()) put(piece.length / definitions_.resolution);

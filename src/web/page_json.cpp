@@ -54,11 +54,13 @@ json site_json(const trace::Definitions& definitions, std::uint32_t number) {
   return {{"function", site.function}, {"file", site.file}, {"line", site.line}};
 }
 
-json block_json(const trace::Definitions& definitions, const Block& block) {
+json block_json(const IndexedRun& run, const Block& block) {
+  const trace::Definitions& definitions = run.definitions();
   const json name = block.function ? json(definitions.functions[*block.function].name) : json();
   return {{"rank", block.rank},
           {"call", block.gap ? json() : name},
           {"region", block.gap ? name : json()},
+          {"mainFunction", main_function_json(run.main_functions()[block.profile])},
           {"parts", list_of(block.parts, [](const Block::Part& part) {
              return json{{"activity", part.activity}, {"from", part.time.from}, {"to", part.time.to}};
            })}};
@@ -115,6 +117,7 @@ json run_json(const std::string& label, const IndexedRun& run, const Diagnostics
             {"io", summary.mean.io.count()},
             {"noCore", summary.mean.core_wait.count()},
             {"asleep", summary.mean.sleep.count()}}},
+          {"callTree", call_tree_json(definitions)},
           {"memoryWait", summary.work.memory_wait.count()},
           {"earlyEnd", summary.complete ? json() : early_end_json(summary.early_end)},
           {"calls", summary.calls},
@@ -143,6 +146,7 @@ json call_json(const IndexedRun& run, const std::optional<CallDetails>& details)
           {"unfinished", call.unfinished},
           {"host", host.empty() ? json() : json(host)},
           {"site", site_json(definitions, call.site)},
+          {"mainFunction", main_function_json(run.main_functions()[call.profile])},
           {"regions",
            list_of(details->regions, [&](std::uint32_t id) { return definitions.functions[id].name; })},
           {"gap",
@@ -185,6 +189,7 @@ json summary_json(const IndexedRun& run, const RangeSummary& summary) {
           {"partners", summary.partners},
           {"toPartners", traffic_json(summary.to_partners)},
           {"fromPartners", traffic_json(summary.from_partners)},
+          {"computingByProfile", summary.computing_by_profile},
           {"computingBetween", summary.computing_between},
           {"sizes", traffic_json(summary.sizes)},
           {"functions", list_of(most_used(std::move(functions)), function_json)},
@@ -284,8 +289,7 @@ json path_json(std::span<const PathStretch> path, bool merged) {
 std::string picture_bytes(const IndexedRun& run, const Picture& picture, double surveyed) {
   const std::string text = to_page_text(
       {{"planes", list_of(picture.planes, [](const std::string& plane) { return plane.size(); })},
-       {"blocks",
-        list_of(picture.blocks, [&](const Block& block) { return block_json(run.definitions(), block); })},
+       {"blocks", list_of(picture.blocks, [&](const Block& block) { return block_json(run, block); })},
        {"messages", list_of(picture.messages, message_json)},
        {"messagesInView", picture.messages_in_view ? json(*picture.messages_in_view) : json()},
        {"rough", picture.rough},

@@ -10,6 +10,7 @@ import "./early_end";
 import "./export";
 import "./findings";
 import "./firefox";
+import "./flame_graph";
 import "./large";
 import "./names";
 import "./narrow";

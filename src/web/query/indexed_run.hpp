@@ -8,6 +8,7 @@
 
 #include "trace/reader.hpp"
 #include "web/pieces.hpp"
+#include "web/sampled_functions.hpp"
 
 namespace foresim::web {
 
@@ -47,6 +48,8 @@ class IndexedRun {
   // The runtime, with MPI_Init before it and MPI_Finalize after.
   Interval extent() const { return extent_; }
   std::uint64_t unpacked_bytes() const { return unpacked_bytes_; }
+  // By Call::profile.
+  const std::vector<MainFunction>& main_functions() const { return main_functions_; }
 
   std::size_t stretch_count() const { return places_.size(); }
   const trace::StretchPlace& place(StretchId stretch) const { return places_[stretch]; }
@@ -66,6 +69,7 @@ class IndexedRun {
  private:
   std::shared_ptr<const trace::Reader> trace_;
   const trace::Definitions& definitions_;
+  std::vector<MainFunction> main_functions_ = main_functions_in(definitions_);
   Duration start_;
   Duration end_;
   Interval extent_;

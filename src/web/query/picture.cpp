@@ -135,6 +135,7 @@ void list_blocks(const Walk& walk, const Regions& regions, const PictureQuery& q
     if (whole.length() < least || whole.overlap(query.window) == 0) continue;
     Block& block = blocks.emplace_back(Block{.rank = walk.id().rank, .gap = gap});
     if (!gap) block.function = walk.call().function;
+    if (gap) block.profile = walk.call().profile;
     if (gap && !regions.empty()) block.function = regions.back();
     walk.visit_pieces([&](std::size_t place, Activity activity, Interval time) {
       if ((place < pieces_of_gap) == gap) block.parts.push_back({activity, time});

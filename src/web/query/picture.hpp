@@ -32,6 +32,7 @@ struct Block {
   trace::Rank rank = 0;
   bool gap = false;
   std::optional<std::uint32_t> function;  // of a gap: its innermost region
+  std::uint32_t profile = 0;              // of a gap
   std::vector<Part> parts;
 };
 

@@ -92,6 +92,8 @@ class Summariser {
         summary_.functions[*region].time += inside;
         summary_.functions[*region].waiting += waiting;
       }
+      if (activity == Activity::computing && inside > 0 && walk.call().profile != 0)
+        summary_.computing_by_profile[walk.call().profile] += inside;
       if (place == 0) summary_.computing_between += inside;
       if (place < pieces_of_gap) return;
       function.time += inside;

@@ -37,8 +37,9 @@ struct RangeSummary {
   std::vector<std::pair<trace::Rank, trace::Rank>> partners;
   std::vector<Traffic> to_partners;    // by group, and then by group of partners
   std::vector<Traffic> from_partners;  // likewise; these count where their receiving calls start
-  double computing_between = 0;        // the calls
-  std::array<Traffic, 65> sizes;       // by the bits that a message's size takes
+  std::map<std::uint32_t, double> computing_by_profile;
+  double computing_between = 0;   // the calls
+  std::array<Traffic, 65> sizes;  // by the bits that a message's size takes
   std::vector<FunctionUse> functions;
   std::map<std::uint32_t, FileUse> files;
   double share_read = 1;  // below 1, all figures are estimates from so much of the calls

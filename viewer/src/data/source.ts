@@ -4,6 +4,7 @@
 // Times are picoseconds since the start of a run's runtime.
 import type { Diagnostic, Findings } from "../findings/findings";
 import type { Activity } from "./activity";
+import type { CallTree, MainFunction } from "./call_tree";
 import type { RankSet } from "./rank_set";
 import type { LinkHistory, Platform, RangeSummary, SummaryQuery } from "./summary";
 
@@ -44,6 +45,7 @@ export interface RunInfo {
   split: TimeSplit;
   /** The part of the computing that sharing a node's memory and caches added. */
   memoryWait: number;
+  callTree: CallTree;
   /** By rank. Null for a whole run. */
   earlyEnd: LastPlace[] | null;
   calls: number;
@@ -75,6 +77,8 @@ export interface Block {
   call: string | null;
   /** The innermost one that a gap lies in. */
   region: string | null;
+  /** Of a gap. */
+  mainFunction: MainFunction | null;
   /** Its stretches of one colour. */
   parts: (Interval & { activity: Activity })[];
 }
@@ -126,6 +130,8 @@ export interface CallDetails extends CallId, Interval {
   unfinished: boolean;
   host: string | null;
   site: { function: string; file: string; line: number } | null;
+  /** Of the computing before it and in it. */
+  mainFunction: MainFunction | null;
   /** Those that are open as it starts, outermost first. */
   regions: string[];
   /** The gap before the call. */

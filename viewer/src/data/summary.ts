@@ -28,6 +28,8 @@ export interface RangeSummary {
   fromPartners: Traffic;
   /** The calls, summed over all ranks. */
   computingBetween: number;
+  /** Of all computing that has a profile in the run's call tree. */
+  computingByProfile: [profile: number, time: number][];
   /** By the number of bits that a message's size takes. */
   sizes: Traffic;
   /** Those that took the longest. A region's time is all that lies within it. */

@@ -1,6 +1,7 @@
 // Unpacks what src/web/call_table.cpp wrote into one array a field, since a million objects would be slow.
 // Calls stand rank after rank, and their place in that order is called their row.
 import { Activity } from "../data/activity";
+import type { MainFunction } from "../data/call_tree";
 import { action, flags, isFileAction, noRank } from "../data/operation";
 import type { Interval } from "../data/source";
 
@@ -62,6 +63,8 @@ export class CallTable {
   readonly functions: { name: string; activity: Activity; isInit: boolean }[];
   readonly sites: { function: string; file: string; line: number }[];
   readonly files: string[];
+  /** By profile. */
+  readonly mainFunctions: (MainFunction | null)[];
 
   // By rank.
   readonly host: string[] = [];
@@ -73,6 +76,7 @@ export class CallTable {
   readonly lengths: Float64Array;
   readonly function: Uint32Array;
   readonly site: Uint32Array;
+  readonly profile: Uint32Array;
   readonly count: Float64Array;
   readonly marks: Uint8Array;
   readonly firstOperation: Uint32Array;
@@ -99,6 +103,7 @@ export class CallTable {
     this.lengths = new Float64Array(calls * pieceCount);
     this.function = new Uint32Array(calls);
     this.site = new Uint32Array(calls);
+    this.profile = new Uint32Array(calls);
     this.count = new Float64Array(calls);
     this.marks = new Uint8Array(calls);
     this.firstOperation = new Uint32Array(calls + 1);
@@ -120,6 +125,9 @@ export class CallTable {
     }));
     this.sites = input.list(() => ({ function: input.text(), file: input.text(), line: input.number() }));
     this.files = input.list(() => input.text());
+    this.mainFunctions = input
+      .list(() => ({ name: input.text(), percent: input.number() }))
+      .map((main) => (main.name === "" ? null : main));
     for (let rank = 0; rank < ranks; rank++) this.unpackRank(input, rank, resolution);
   }
 
@@ -131,6 +139,7 @@ export class CallTable {
       this.begin[row] = time;
       this.function[row] = named - 1;
       this.site[row] = input.number();
+      this.profile[row] = input.number();
       this.count[row] = input.number();
       this.marks[row] = input.number();
       for (let piece = 0; piece < pieceCount; piece++) {

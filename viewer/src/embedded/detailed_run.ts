@@ -66,7 +66,10 @@ export class DetailedRun {
     const block = (all: typeof pieces, call: string | null, region: string | null): Block[] => {
       const { from, to } = { from: all[0].from, to: all[all.length - 1].to };
       const shown = to - from >= least && to > view.from && from < view.to;
-      return shown ? [{ rank, call, region, parts: all.filter((part) => part.to > part.from) }] : [];
+      const mainFunction = call === null ? calls.mainFunctions[calls.profile[row]] : null;
+      return shown
+        ? [{ rank, call, region, mainFunction, parts: all.filter((part) => part.to > part.from) }]
+        : [];
     };
     const region = this.regions.openAt(row).at(-1);
     return [
@@ -107,6 +110,7 @@ export class DetailedRun {
       unfinished: (calls.marks[row] & 2) !== 0,
       host: calls.host[rank] || null,
       site: calls.sites[calls.site[row] - 1] ?? null,
+      mainFunction: calls.mainFunctions[calls.profile[row]],
       gap: {
         from: calls.begin[row],
         to: calls.start(row),

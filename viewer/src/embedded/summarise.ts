@@ -66,6 +66,7 @@ export function summarise(calls: CallTable, regions: RegionTable, query: Summary
   const files = calls.files.map((name) => ({ name, calls: 0, time: 0, read: 0, written: 0 }));
   const outside: Outside[] = [];
   let computingBetween = 0;
+  const byProfile = zeros(calls.mainFunctions.length);
 
   const addTime = (group: number, row: number) => {
     const open = regions.openAt(row);
@@ -77,6 +78,7 @@ export function summarise(calls: CallTable, regions: RegionTable, query: Summary
       const activity = calls.activity(row, piece);
       times[group][activity] += inside;
       all += inside;
+      if (activity === Activity.Computing) byProfile[calls.profile[row]] += inside;
       if (piece === Piece.GapComputing.valueOf()) computingBetween += inside;
       if (piece >= Piece.Waiting.valueOf()) inCall += inside;
       if (activity === Activity.Waiting) waiting += inside;
@@ -136,6 +138,7 @@ export function summarise(calls: CallTable, regions: RegionTable, query: Summary
     matrix,
     ...groupPartners(outside, groups),
     computingBetween,
+    computingByProfile: [...byProfile.entries()].filter(([profile, time]) => profile > 0 && time > 0),
     sizes,
     functions: mostUsed(functions).slice(0, listedUses),
     files: usedFiles.slice(0, listedUses),

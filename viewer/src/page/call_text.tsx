@@ -121,9 +121,12 @@ export function describeTime({ call, inGap }: Hovered): string {
   const parts: Record<string, number> = inGap
     ? { computing: call.gap.computing, "with no free core": call.gap.noCore, asleep: call.gap.asleep }
     : { waiting: call.waiting, computing: call.computing };
+  const main = call.mainFunction;
+  const where =
+    main === null ? "" : main.percent < 100 ? ` (${main.percent}% in ${main.name})` : ` in ${main.name}`;
   const list = Object.entries(parts)
     .filter(([, time]) => time > 0)
-    .map(([name, time]) => `${formatTime(time)} ${name}`)
+    .map(([name, time]) => `${formatTime(time)} ${name}${name === "computing" ? where : ""}`)
     .join(", ");
   if (inGap) return list;
   return formatTime(call.to - call.from) + (list && `, of which ${list}`);

@@ -7,6 +7,7 @@ import { useAnswer } from "../data/use_answer";
 import { formatCount, formatInstant, formatShare } from "../format";
 import { RunChoice } from "../page/run_choice";
 import { clamp } from "../timeline/view";
+import { FlameGraph } from "./flame_graph";
 import { Matrix, Sizes } from "./messages";
 import { PlatformCard } from "./platform";
 import "./summary.css";
@@ -64,6 +65,7 @@ export function Summary({ source, drawn, query: wanted, onChooseRun }: Props) {
           {platform?.run === value.query.run && (
             <PlatformCard source={source} platform={platform.platform} query={value.query} />
           )}
+          <FlameGraph {...value} tree={source.runs[value.query.run].callTree} />
         </div>
       ),
     [value, platform],

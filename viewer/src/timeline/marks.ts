@@ -1,6 +1,7 @@
 // What stands over a timeline's colours: the lines between rows and calls, labels, arrows, the critical path
 // and the selection.
 import { activities, Activity } from "../data/activity";
+import { labelsOf } from "../data/call_tree";
 import type { Block, CriticalPath, Interval, Message } from "../data/source";
 import type { Pictured } from "./colours";
 import type { Palette } from "./palette";
@@ -36,10 +37,10 @@ interface ArrowStyle {
 export const incomingDash = [5, 3];
 
 /** From the longest to the shortest. A call's bare name goes only on its widest part. */
-function labelsFor({ call, region }: Block, activity: Activity, widest: boolean): string[] {
+function labelsFor({ call, region, mainFunction }: Block, activity: Activity, widest: boolean): string[] {
   const doing = activities[activity].name.toLowerCase();
   if (call === null) {
-    if (region === null) return [doing];
+    if (region === null) return [...(activity === Activity.Computing ? labelsOf(mainFunction) : []), doing];
     return [`${doing} in ${region}`, activity === Activity.Computing ? region : doing];
   }
   const full =
