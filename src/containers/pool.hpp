@@ -23,10 +23,8 @@ class Pool {
 
   // A slot as its last user left it, so that the memory of its vectors serves again.
   Slot reuse() {
-    if (free_.empty()) {
-      items_.emplace_back();
-      return static_cast<Slot>(items_.size() - 1);
-    }
+    if (free_.empty()) [[unlikely]]
+      return grow();
     const Slot slot = free_.back();
     free_.pop_back();
     return slot;
@@ -36,8 +34,15 @@ class Pool {
 
   Item& operator[](Slot slot) { return items_[slot]; }
   const Item& operator[](Slot slot) const { return items_[slot]; }
+  // Every slot that has been given out is below this.
+  Slot size() const { return static_cast<Slot>(items_.size()); }
 
  private:
+  [[gnu::noinline]] Slot grow() {
+    items_.emplace_back();
+    return size() - 1;
+  }
+
   std::vector<Item> items_;
   std::vector<Slot> free_;
 };

@@ -16,17 +16,11 @@ constexpr double tolerance = 0.01;
 // Less than any replay needs; docs/performance.md has what a halo takes.
 constexpr std::uint64_t least_bytes_a_rank = 1536;
 
-constexpr std::uint64_t bytes_a_link = 32;
-
 platform::Layout lay_out_if_it_fits(const platform::Platform& platform,
                                     const trace::Definitions& definitions) {
-  const std::uint64_t for_ranks = least_bytes_a_rank * definitions.ranks;
-  require_memory(for_ranks, fmt::format("simulating {} ranks", definitions.ranks));
-  platform::Layout layout = platform::lay_out(platform, definitions.ranks, definitions.most_threads());
-  const std::uint64_t links = layout.cluster.topology->link_count();
-  require_memory(for_ranks + bytes_a_link * links,
-                 fmt::format("simulating {} ranks on {} links", definitions.ranks, links));
-  return layout;
+  require_memory(least_bytes_a_rank * definitions.ranks,
+                 fmt::format("simulating {} ranks", definitions.ranks));
+  return platform::lay_out(platform, definitions.ranks, definitions.most_threads());
 }
 
 }  // namespace

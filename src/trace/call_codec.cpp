@@ -62,15 +62,6 @@ constexpr std::uint64_t unfinished_bit = 2;
 
 [[noreturn, gnu::cold, gnu::noinline]] void throw_damage(const char* what) { throw Damage(what); }
 
-// Most numbers take one byte.
-std::uint64_t take_number(std::string_view& bytes) {
-  if (bytes.empty() || static_cast<std::uint8_t>(bytes.front()) >= 0x80) [[unlikely]]
-    return take_varint(bytes);
-  const auto number = static_cast<std::uint8_t>(bytes.front());
-  bytes.remove_prefix(1);
-  return number;
-}
-
 template <typename Field>
 using Fields = std::array<std::uint64_t, Field::size>;
 
@@ -84,22 +75,50 @@ void put_fields(const Fields<Field>& fields, std::string& bytes) {
   bytes.append(buffer.data(), static_cast<std::size_t>(end - buffer.data()));
 }
 
-// Reads the fields of one record, which must be asked for in their order.
+constexpr std::uint64_t mask_of(std::size_t field) { return std::uint64_t{1} << field; }
+
+// Reads records, whose fields must be asked for in their order.
 class FieldReader {
  public:
-  explicit FieldReader(std::string_view& bytes) : bytes_(bytes), mask_(take_number(bytes)) {}
+  explicit FieldReader(std::string_view bytes) : next_(bytes.data()), end_(bytes.data() + bytes.size()) {}
 
+  void begin_record() { mask_ = take_number(); }
+  bool has(std::size_t field) const { return (mask_ >> field & 1U) != 0; }
+  bool has_any(std::uint64_t fields) const { return (mask_ & fields) != 0; }
   bool has_any_from(std::size_t field) const { return mask_ >> field != 0; }
-  std::uint64_t take(std::size_t field) { return (mask_ >> field & 1U) != 0 ? take_number(bytes_) : 0; }
+  std::uint64_t take(std::size_t field) { return has(field) ? take_number() : 0; }
 
   // Later versions may add fields.
   void skip_from(std::size_t field) {
-    for (std::uint64_t rest = mask_ >> field; rest != 0; rest &= rest - 1) take_varint(bytes_);
+    for (std::uint64_t rest = mask_ >> field; rest != 0; rest &= rest - 1) take_number();
   }
 
+  std::string_view unread() const { return {next_, end_}; }
+
  private:
-  std::string_view& bytes_;
-  std::uint64_t mask_;
+  std::uint64_t take_byte() {
+    if (next_ == end_) throw_damage("a number is cut short");
+    return static_cast<std::uint8_t>(*next_++);
+  }
+
+  // Most numbers take one byte.
+  std::uint64_t take_number() {
+    std::uint64_t byte = take_byte();
+    if (byte < 0x80) [[likely]]
+      return byte;
+    std::uint64_t number = byte & 0x7fU;
+#pragma GCC unroll 1
+    for (unsigned shift = 7; shift < 64; shift += 7) {
+      byte = take_byte();
+      number |= (byte & 0x7fU) << shift;
+      if (byte < 0x80) return number;
+    }
+    throw_damage("a number is cut short");
+  }
+
+  const char* next_;
+  const char* end_;
+  std::uint64_t mask_ = 0;
 };
 
 std::int64_t to_ticks(Duration time, Duration resolution) {
@@ -109,7 +128,8 @@ std::int64_t to_ticks(Duration time, Duration resolution) {
 }
 
 Duration in_range(Duration time) {
-  if (time > max_time || time < -max_time) throw_damage("a time is out of range");
+  if (static_cast<std::uint64_t>(time.count()) + max_time.count() > 2 * max_time.count())
+    throw_damage("a time is out of range");
   return time;
 }
 
@@ -130,6 +150,11 @@ Duration time_span(std::uint64_t field, Duration resolution) {
 std::uint32_t below(std::uint64_t value, std::size_t limit, const char* damage) {
   if (value >= limit) throw_damage(damage);
   return static_cast<std::uint32_t>(value);
+}
+
+// One more than a place in the table, or 0.
+std::uint32_t place_in(const auto& table, std::uint64_t value, const char* damage) {
+  return value == 0 ? 0 : below(value, table.size() + 1, damage);
 }
 
 std::uint64_t difference(std::uint64_t value, std::uint64_t base) {
@@ -175,19 +200,28 @@ void encode_operation(const Operation& operation, Duration resolution, CodecStat
   put_fields<Field>(fields, bytes);
 }
 
-void decode_operation(std::string_view& bytes, const Definitions& definitions, CodecState& state,
+// Sets every member.
+void decode_operation(FieldReader& fields, const Definitions& definitions, CodecState& state,
                       Operation& operation) {
   using Field = OperationField;
-  FieldReader fields(bytes);
+  fields.begin_record();
   const std::uint64_t action = fields.take(Field::action);
   operation.action = static_cast<Action>(std::min(action, static_cast<std::uint64_t>(Action::unknown)));
   operation.peer = peer_from(fields.take(Field::peer), state.rank, definitions.ranks);
   operation.bytes = Bytes{fields.take(Field::bytes)};
   operation.tag = static_cast<std::int32_t>(unzigzag(fields.take(Field::tag)));
-  if (const std::uint64_t request = fields.take(Field::request); request != 0) {
-    operation.request = state.previous_request = undo_difference(request - 1, state.previous_request);
-  }
+  const std::uint64_t request = fields.take(Field::request);
+  if (request != 0) state.previous_request = undo_difference(request - 1, state.previous_request);
+  operation.request = request != 0 ? state.previous_request : no_request;
   operation.flags = static_cast<std::uint16_t>(fields.take(Field::flags));
+  operation.collective = Collective::barrier;
+  operation.communicator = world;
+  operation.file = 0;
+  operation.element_size = 1;
+  operation.offset = {};
+  operation.sent = {};
+  if (!fields.has_any_from(Field::flags) && !operation.on_file()) return;
+
   const std::uint64_t sent_call = fields.take(Field::sent_call);
   const std::uint64_t sent_start = fields.take(Field::sent_start);
   if (operation.has(Flag::linked)) {
@@ -208,6 +242,49 @@ void decode_operation(std::string_view& bytes, const Definitions& definitions, C
   if (operation.on_file())
     operation.file = below(file, definitions.files.size(), "a call names an unknown file");
   operation.offset = Bytes{fields.take(Field::offset)};
+  fields.skip_from(Field::size);
+}
+
+// The fields from core_wait to io_delay, which most calls lack.
+void decode_rare_fields(FieldReader& fields, Duration resolution, Call& call) {
+  using Field = CallField;
+  constexpr std::uint64_t rare = mask_of(Field::io_delay + 1) - mask_of(Field::core_wait);
+  if (!fields.has_any(rare)) {
+    call.core_wait = call.sleep = call.inner_work = call.inner_delay = call.io_delay = {};
+    call.count = 1;
+    call.thread = 0;
+    call.unmodelled = call.unfinished = false;
+    return;
+  }
+  call.core_wait = time_span(fields.take(Field::core_wait), resolution);
+  call.sleep = time_span(fields.take(Field::sleep), resolution);
+  call.inner_work = time_span(fields.take(Field::inner_work), resolution);
+  call.inner_delay = signed_time(fields.take(Field::inner_delay), resolution);
+  call.count = fields.take(Field::count) ^ 1U;
+  call.thread = static_cast<std::uint32_t>(fields.take(Field::thread));
+  const std::uint64_t flags = fields.take(Field::flags);
+  call.unmodelled = (flags & unmodelled_bit) != 0;
+  call.unfinished = (flags & unfinished_bit) != 0;
+  call.io_delay = signed_time(fields.take(Field::io_delay), resolution);
+}
+
+// The fields from parallel_work on, which only recordings have.
+void decode_later_fields(FieldReader& fields, const Definitions& definitions, Call& call) {
+  using Field = CallField;
+  if (!fields.has_any_from(Field::parallel_work)) {
+    call.parallel_work = call.memory_wait = {};
+    call.traffic = call.footprint = {};
+    call.path = call.profile = 0;
+    return;
+  }
+  const Duration resolution = definitions.resolution;
+  call.parallel_work = std::min(time_span(fields.take(Field::parallel_work), resolution), call.work);
+  call.traffic = std::min(Bytes{fields.take(Field::traffic)}, max_bytes);
+  call.footprint = Bytes{fields.take(Field::footprint)};
+  call.memory_wait = time_span(fields.take(Field::memory_wait), resolution);
+  call.path = place_in(definitions.frames, fields.take(Field::path), "a call names an unknown path");
+  call.profile =
+      place_in(definitions.profiles, fields.take(Field::profile), "a call names an unknown profile");
   fields.skip_from(Field::size);
 }
 
@@ -249,49 +326,34 @@ void encode(const Call& call, Duration resolution, CodecState& state, std::strin
 [[gnu::flatten]] void decode(std::string_view& unread, const Definitions& definitions, CodecState& state,
                              Call& call) {
   using Field = CallField;
-  std::string_view bytes = unread;
   const Duration resolution = definitions.resolution;
-  FieldReader fields(bytes);
+  FieldReader fields(unread);
+  fields.begin_record();
   call.function = below(fields.take(Field::function), definitions.functions.size(), "a call has no function");
   const std::uint64_t operations = fields.take(Field::operations);
-  call.site = below(fields.take(Field::site), definitions.sites.size() + 1, "a call names an unknown site");
+  call.site = place_in(definitions.sites, fields.take(Field::site), "a call names an unknown site");
   const Duration gap = signed_time(fields.take(Field::gap), resolution);
   call.start = in_range(state.previous_end + gap);
   call.duration = time_span(fields.take(Field::duration), resolution);
   call.waited = time_span(fields.take(Field::waited), resolution);
   const Duration unexplained = signed_time(fields.take(Field::unexplained_gap), resolution);
-  call.core_wait = time_span(fields.take(Field::core_wait), resolution);
-  call.sleep = time_span(fields.take(Field::sleep), resolution);
-  call.work = in_range(gap - unexplained - call.sleep - call.core_wait);
-  if (call.work < Duration::zero()) throw_damage("a call follows a negative amount of work");
-  call.inner_work = time_span(fields.take(Field::inner_work), resolution);
-  call.inner_delay = signed_time(fields.take(Field::inner_delay), resolution);
-  call.count = fields.take(Field::count) ^ 1U;
-  call.thread = static_cast<std::uint32_t>(fields.take(Field::thread));
-  const std::uint64_t flags = fields.take(Field::flags);
-  call.unmodelled = (flags & unmodelled_bit) != 0;
-  call.unfinished = (flags & unfinished_bit) != 0;
-  call.io_delay = signed_time(fields.take(Field::io_delay), resolution);
-  call.parallel_work = std::min(time_span(fields.take(Field::parallel_work), resolution), call.work);
-  call.traffic = std::min(Bytes{fields.take(Field::traffic)}, max_bytes);
-  call.footprint = Bytes{fields.take(Field::footprint)};
-  call.memory_wait = time_span(fields.take(Field::memory_wait), resolution);
-  call.path = below(fields.take(Field::path), definitions.frames.size() + 1, "a call names an unknown path");
-  call.profile =
-      below(fields.take(Field::profile), definitions.profiles.size() + 1, "a call names an unknown profile");
-  fields.skip_from(Field::size);
+  decode_rare_fields(fields, resolution, call);
+  call.work = gap - unexplained - call.sleep - call.core_wait;
+  if (in_range(call.work) < Duration::zero()) throw_damage("a call follows a negative amount of work");
+  decode_later_fields(fields, definitions, call);
   state.previous_end = in_range(call.end());
 
-  if (operations > bytes.size()) throw_damage("a number is cut short");
-  call.operations.clear();
-  call.operations.reserve(operations);
-  for (std::uint64_t i = 0; i < operations; ++i) {
-    Operation& operation = call.operations.emplace_back();
-    decode_operation(bytes, definitions, state, operation);
+  if (operations != call.operations.size()) {
+    if (operations > fields.unread().size()) throw_damage("a number is cut short");
+    call.operations.reserve(operations);
+    call.operations.resize(operations);
+  }
+  for (Operation& operation : call.operations) {
+    decode_operation(fields, definitions, state, operation);
     if (operation.action == Action::unknown) call.unmodelled = true;
   }
   ++state.next_call;
-  unread = bytes;
+  unread = fields.unread();
 }
 
 }  // namespace foresim::trace

@@ -51,13 +51,25 @@ class Channels {
   }
 
   Slot oldest(Envelope envelope, Side side) const {
-    const auto first_of = [&](const Queue& queue) { return queue.side == side ? queue.first : no_slot; };
-    const Destination& destination = destinations_[index_of(envelope.destination)];
-    if (const std::size_t place = destination.place_of(envelope); place < destination.near_count) {
-      return first_of(destination.near[place].queue);
+    const Queue* queue = queue_of(*this, envelope);
+    return queue != nullptr && queue->side == side ? queue->first : no_slot;
+  }
+
+  // Of an envelope that has a queue: removes and returns the second in it, if there is one and it is
+  // `wanted`.
+  template <typename Wanted>
+  Slot take_second(Envelope envelope, Wanted wanted) {
+    Queue& queue = *queue_of(*this, envelope);
+    std::vector<Slot>& next = next_[static_cast<std::size_t>(queue.side)];
+    if (queue.first == queue.last || !wanted(next[queue.first])) return no_slot;
+    const Slot second = next[queue.first];
+    if (second == queue.last) {
+      queue.last = queue.first;
+    } else {
+      next[queue.first] = next[second];
     }
-    const auto far = far_.find(envelope);
-    return far == far_.end() ? no_slot : first_of(far->second);
+    --unmatched_;
+    return second;
   }
 
   // Where a destination's queues lie, for a caller that prefetches.
@@ -114,6 +126,16 @@ class Channels {
   // The last stands for all that are no rank, and uses only the table.
   std::size_t index_of(Rank destination) const {
     return std::min(static_cast<std::size_t>(destination), destinations_.size() - 1);
+  }
+
+  template <typename Self>
+  static std::conditional_t<std::is_const_v<Self>, const Queue, Queue>* queue_of(Self& self,
+                                                                                 Envelope envelope) {
+    auto& destination = self.destinations_[self.index_of(envelope.destination)];
+    if (const std::size_t place = destination.place_of(envelope); place < destination.near_count)
+      return &destination.near[place].queue;
+    const auto far = self.far_.find(envelope);
+    return far == self.far_.end() ? nullptr : &far->second;
   }
 
   // Leaves no_slot as the first of a queue that it empties.

@@ -20,11 +20,27 @@ Duration carve(Duration& left, Duration wanted) {
   return taken;
 }
 
-TimeSplit split_gap(const Call& call, Duration previous_end) {
-  TimeSplit split{.compute = call.start - previous_end};
-  split.core_wait = carve(split.compute, call.core_wait);
-  split.sleep = carve(split.compute, call.sleep);
-  return split;
+[[gnu::always_inline]] inline void add_gap(TimeSplit& split, const Call& call, Duration previous_end) {
+  Duration left = call.start - previous_end;
+  if (call.core_wait != Duration::zero()) split.core_wait += carve(left, call.core_wait);
+  if (call.sleep != Duration::zero()) split.sleep += carve(left, call.sleep);
+  split.compute += left;
+}
+
+[[gnu::always_inline]] inline void add_duration(TimeSplit& split, const Call& call, Kind kind) {
+  Duration left = call.duration;
+  if (left == Duration::zero()) return;
+  split.wait += carve(left, call.waited);
+  split.compute += carve(left, call.inner_work + call.inner_delay);
+  if (kind == Kind::io) {
+    split.io += left;
+  } else if (kind == Kind::region) {
+    split.compute += left;
+  } else if (is_empty_poll(call, kind)) {
+    split.wait += left;
+  } else {
+    split.communication += left;
+  }
 }
 
 std::string name_unmodelled(const Definitions& definitions, const std::vector<std::uint64_t>& counts) {
@@ -51,19 +67,9 @@ bool is_empty_poll(const Call& call, Kind kind) {
 }
 
 TimeSplit split_time(const Call& call, Kind kind, Duration previous_end) {
-  TimeSplit split = split_gap(call, previous_end);
-  Duration left = call.duration;
-  split.wait = carve(left, call.waited);
-  split.compute += carve(left, call.inner_work + call.inner_delay);
-  if (kind == Kind::io) {
-    split.io = left;
-  } else if (kind == Kind::region) {
-    split.compute += left;
-  } else if (is_empty_poll(call, kind)) {
-    split.wait += left;
-  } else {
-    split.communication = left;
-  }
+  TimeSplit split;
+  add_gap(split, call, previous_end);
+  add_duration(split, call, kind);
   return split;
 }
 
@@ -76,7 +82,7 @@ Tally::~Tally() = default;
 
 void Tally::append(Rank rank, const Call& call) {
   counts_.calls += call.count;
-  if (call.unmodelled) {
+  if (call.unmodelled) [[unlikely]] {
     counts_.unmodelled_calls += call.count;
     unmodelled_by_function_.resize(definitions_.functions.size());
     unmodelled_by_function_[call.function] += call.count;
@@ -96,7 +102,7 @@ void Tally::append(Rank rank, const Call& call) {
   if (next_ != nullptr) next_->append(rank, call);
 }
 
-void Tally::add_work(Rank rank, const Call& call) {
+[[gnu::noinline]] void Tally::add_work(Rank rank, const Call& call) {
   if (ranks_[rank].finalized) return;
   work_.resize(ranks_.size());
   WorkTotals& work = work_[rank];
@@ -127,11 +133,12 @@ void Tally::add_time(RankTime& rank, const Call& call) const {
     rank.split = {};
     rank.first = rank.last = call.end();
   } else if (kind == Kind::finalize) {
-    rank.split += split_gap(call, rank.last);
+    add_gap(rank.split, call, rank.last);
     rank.last = call.start;
     rank.finalized = true;
   } else {
-    rank.split += split_time(call, kind, rank.last);
+    add_gap(rank.split, call, rank.last);
+    add_duration(rank.split, call, kind);
     rank.last = call.end();
   }
 }

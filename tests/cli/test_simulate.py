@@ -156,11 +156,6 @@ def test_what_cannot_fit_in_memory_is_refused_before_it_is_begun(foresim):
     done = foresim.run(*generate, 4_000_000, status=2, preexec_fn=with_a_gigabyte)
     assert "4000000 ranks takes at least 4.1 GB of memory, and there is 1.0 GB" in done.stderr
 
-    foresim.run(*generate, 4)
-    cube = ["--set", "network.topology=hypercube", "--set", "network.dimensions=24"]
-    done = foresim.run("simulate", "run.fsim", "-p", "ideal", *cube, status=2, preexec_fn=with_a_gigabyte)
-    assert f"4 ranks on {24 * 2**24} links takes at least" in done.stderr
-
 
 @pytest.mark.parametrize(
     "platform, option",

@@ -10,27 +10,6 @@ namespace {
 
 double in_bytes(Bytes size) { return static_cast<double>(size.count()); }
 
-// What stands in for the figures that a platform leaves out. Without a recording machine to go by, caches
-// have typical sizes and no level limits one core.
-struct FamiliarLevels {
-  double l2_capacity = 0;
-  double l3_capacity = 0;
-  Bandwidth l2, l3, memory;
-};
-
-FamiliarLevels familiar_levels(const std::vector<trace::MemoryLevel>& levels, std::uint32_t threads) {
-  if (levels.empty())
-    return {in_bytes(platform::typical_l2_cache) * threads,
-            in_bytes(platform::typical_l3_cache_a_core) * threads};
-  const std::size_t caches = levels.size() - 1;
-  FamiliarLevels familiar{.l2 = levels.front().bandwidth,
-                          .l3 = levels[std::min<std::size_t>(caches, 1)].bandwidth,
-                          .memory = levels.back().bandwidth};
-  for (std::size_t level = 0; level < caches; ++level)
-    (level == 0 ? familiar.l2_capacity : familiar.l3_capacity) += capacity_for(levels[level], threads);
-  return familiar;
-}
-
 // One machine's two measurements of a bandwidth differ only by what else it was doing at the time.
 platform::NodeMemory memory_for(const platform::Nodes& nodes, const trace::Definitions& definitions) {
   platform::NodeMemory memory = nodes.memory;
@@ -128,12 +107,31 @@ Duration Computing::start_with_traffic(trace::Rank rank, const Part& part, Threa
   return length;
 }
 
+// Without a recording machine to go by, caches have typical sizes and no level limits one core.
+const Computing::FamiliarLevels& Computing::familiar_levels(std::uint32_t threads) {
+  if (threads >= familiar_.size()) familiar_.resize(threads + 1);
+  std::optional<FamiliarLevels>& known = familiar_[threads];
+  if (known) return *known;
+  const std::vector<trace::MemoryLevel>& levels = definitions_.memory_levels;
+  if (levels.empty()) {
+    return known.emplace(FamiliarLevels{in_bytes(platform::typical_l2_cache) * threads,
+                                        in_bytes(platform::typical_l3_cache_a_core) * threads});
+  }
+  const std::size_t caches = levels.size() - 1;
+  FamiliarLevels familiar{.l2 = levels.front().bandwidth,
+                          .l3 = levels[std::min<std::size_t>(caches, 1)].bandwidth,
+                          .memory = levels.back().bandwidth};
+  for (std::size_t level = 0; level < caches; ++level)
+    (level == 0 ? familiar.l2_capacity : familiar.l3_capacity) += capacity_for(levels[level], threads);
+  return known.emplace(familiar);
+}
+
 trace::Supply Computing::supply_here(ProcessId process, Bytes footprint, Threads threads,
                                      Neighbours neighbours) {
   const Caches::Share share = hardware_.caches.share_of(process);
   const double last_caches =
       std::min<double>(neighbours == Neighbours::present ? share.owned : share.reached, threads.here);
-  const FamiliarLevels familiar = familiar_levels(definitions_.memory_levels, threads.here);
+  const FamiliarLevels& familiar = familiar_levels(threads.here);
 
   double l2_capacity = familiar.l2_capacity;
   if (memory_.l2.size)

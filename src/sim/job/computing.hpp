@@ -79,6 +79,13 @@ class Computing {
     MemoryWait wait;
   };
 
+  // What stands in for the figures that a platform leaves out.
+  struct FamiliarLevels {
+    double l2_capacity = 0;
+    double l3_capacity = 0;
+    Bandwidth l2, l3, memory;
+  };
+
   enum class Neighbours : std::uint8_t { present, absent };
 
   Threads threads_of(trace::Rank rank) const;
@@ -86,6 +93,7 @@ class Computing {
   Duration start_with_threads_or_traffic(trace::Rank rank, const Part& part, Signal done);
   Duration start_with_traffic(trace::Rank rank, const Part& part, Threads threads, Signal done);
   bool needs_typical_figures(ProcessId process, Threads threads) const;
+  const FamiliarLevels& familiar_levels(std::uint32_t threads);
   trace::Supply supply_here(ProcessId process, Bytes footprint, Threads threads, Neighbours neighbours);
   void cores_end(trace::Rank rank);
   void one_ends(trace::Rank rank);
@@ -100,7 +108,8 @@ class Computing {
   bool is_described_;
   Handler on_cores_end_;
   Handler on_memory_ends_;
-  std::vector<RankState> ranks_;  // empty until memory matters
+  std::vector<RankState> ranks_;                         // empty until memory matters
+  std::vector<std::optional<FamiliarLevels>> familiar_;  // by threads
   Assumed assumed_;
 };
 

@@ -8,6 +8,7 @@ Ranks::Ranks(Hardware& hardware, Transports& transports, const platform::Allocat
              const trace::Definitions& definitions)
     : cores_(hardware.cores),
       memory_(hardware.memory),
+      fabric_(*hardware.fabric),
       transports_(transports),
       reduce_bandwidth_(hardware.platform.nodes.reduce_bandwidth),
       copy_bandwidth_(hardware.platform.intranode.copy_bandwidth),

@@ -21,6 +21,9 @@ class Ranks {
   }
   bool owes(trace::Rank rank) const { return cores_.owes(first_ + rank); }
   Duration turn_time(trace::Rank rank) const { return cores_.turn_time(first_ + rank); }
+  bool may_take_turns() const { return cores_.may_take_turns(); }
+  void prefetch_process(trace::Rank rank) const { cores_.prefetch_process(first_ + rank); }
+  void prefetch_links_of(trace::Rank rank) const { fabric_.prefetch_links_of(node_of(rank)); }
 
   // What a collective does inside one rank. A platform without `reduce_bandwidth` takes no time for it.
   bool times_local_work() const { return !reduce_bandwidth_.unlimited(); }
@@ -44,6 +47,7 @@ class Ranks {
  private:
   Cores& cores_;
   Memory& memory_;
+  const Fabric& fabric_;
   Transports& transports_;
   Bandwidth reduce_bandwidth_;
   Bandwidth copy_bandwidth_;

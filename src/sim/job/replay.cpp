@@ -39,9 +39,9 @@ Replay::Replay(Library& library, trace::Source& source, trace::Sink& output, boo
       definitions_(source.definitions()),
       output_(output),
       live_wildcards_(live_wildcards),
-      on_advance_(engine_.handler<&Replay::advance, &Replay::fetch>(this)),
-      on_request_done_(engine_.handler<&Replay::request_done, &Replay::fetch>(this)),
-      ranks_(definitions_.ranks) {}
+      ranks_(definitions_.ranks),
+      on_advance_(engine_.handler<&Replay::advance, &Replay::fetch>(this, ranks_)),
+      on_request_done_(engine_.handler<&Replay::request_done, &Replay::fetch>(this, ranks_)) {}
 
 void Replay::start() {
   for (Rank rank = 0; rank < definitions_.ranks; ++rank) {
@@ -77,12 +77,13 @@ void Replay::fetch(Rank rank) const {
   if (state.pending > 2) return;
   prefetch(state.cursor.get(), 128);
   prefetch(state.awaited.data());
+  prefetch(state.handles.memory());
   prefetch(state.call.operations.data(),
            std::min<std::size_t>(state.call.operations.size(), 8) * sizeof(Operation));
-  library_.messages.fetch_inbox(rank);
+  library_.messages.prefetch_for(rank);
 }
 
-void Replay::advance(Rank rank) {
+[[gnu::noinline]] void Replay::advance(Rank rank) {
   RankState& state = ranks_[rank];
   const Call& call = state.call;
   // Stages mostly follow in order, which the processor predicts better than a switch.
@@ -99,12 +100,10 @@ void Replay::advance(Rank rank) {
   }
 }
 
-bool Replay::read_call(Rank rank) {
+[[gnu::always_inline]] inline bool Replay::read_call(Rank rank) {
   RankState& state = ranks_[rank];
   if (!state.cursor->next(state.call)) {
-    ran_out_early_ = ran_out_early_ || !state.finalized;
-    state = {.stage = Stage::ended};
-    library_.progress.start_polling(rank);
+    end_rank(rank);
     return false;
   }
   for (Operation& operation : state.call.operations) {
@@ -117,10 +116,21 @@ bool Replay::read_call(Rank rank) {
     return true;
   }
   library_.progress.stop_polling(rank);
-  return pause(rank, state.call.sleep, Stage::compute);
+  if (state.call.sleep > Duration::zero() || state.call.work > Duration::zero())
+    return pause(rank, state.call.sleep, Stage::compute);
+  state.computing_since = engine_.now();
+  state.computing_needs = Duration::zero();
+  state.stage = Stage::begin;
+  return true;
 }
 
-std::uint64_t Replay::count_setup_calls(Rank rank, const Call& first) {
+[[gnu::noinline]] void Replay::end_rank(Rank rank) {
+  ran_out_early_ = ran_out_early_ || !ranks_[rank].finalized;
+  ranks_[rank] = {.stage = Stage::ended};
+  library_.progress.start_polling(rank);
+}
+
+[[gnu::noinline]] std::uint64_t Replay::count_setup_calls(Rank rank, const Call& first) {
   const auto may_precede_init = [&](const Call& call) {
     const Kind kind = definitions_.kind_of(call);
     return kind == Kind::io || kind == Kind::region || kind == Kind::other;
@@ -134,7 +144,7 @@ std::uint64_t Replay::count_setup_calls(Rank rank, const Call& first) {
   return 0;
 }
 
-void Replay::emit_instantly(Rank rank) {
+[[gnu::noinline]] void Replay::emit_instantly(Rank rank) {
   RankState& state = ranks_[rank];
   Call& call = state.call;
   call.start = engine_.now();
@@ -163,7 +173,7 @@ bool Replay::pay_overheads(Rank rank) {
   return false;
 }
 
-bool Replay::compute_before_call(Rank rank) {
+[[gnu::noinline]] bool Replay::compute_before_call(Rank rank) {
   const RankState& state = ranks_[rank];
   const Computing& computing = library_.computing;
   if (state.stage == Stage::compute &&
@@ -187,7 +197,7 @@ bool Replay::compute_more(Rank rank, const Computing::Part& part, Stage next) {
   return false;
 }
 
-void Replay::begin_call(Rank rank) {
+[[gnu::always_inline]] inline void Replay::begin_call(Rank rank) {
   RankState& state = ranks_[rank];
   Call& call = state.call;
   call.start = engine_.now();
@@ -204,15 +214,16 @@ void Replay::begin_call(Rank rank) {
   state.stage = Stage::operate;
 }
 
-bool Replay::operate(Rank rank) {
+[[gnu::always_inline]] inline bool Replay::operate(Rank rank) {
   RankState& state = ranks_[rank];
   const std::vector<Operation>& operations = state.call.operations;
   // Libraries post MPI_Sendrecv's receive first, which decides whether they answer before they announce.
-  const bool swapped = operations.size() == 2 && operations[0].action == Action::send &&
-                       operations[1].action == Action::receive;
-  while (state.next_operation < operations.size()) {
+  const std::size_t count = operations.size();
+  const bool swapped =
+      count == 2 && operations[0].action == Action::send && operations[1].action == Action::receive;
+  while (state.next_operation < count) {
     const std::uint32_t place = state.next_operation++ ^ (swapped ? 1U : 0U);
-    start_operation(rank, place);
+    start_operation(rank, state, place);
     if (state.pending > 0 && !runs_alongside(operations[place])) break;
   }
   const Kind kind = definitions_.kind_of(state.call);
@@ -224,11 +235,35 @@ bool Replay::operate(Rank rank) {
     --state.pending;
   }
   if (state.pending > 0) return false;
-  if (state.next_operation == operations.size()) state.stage = Stage::linger;
+  if (state.next_operation == count) finish_operating(rank);
   return true;
 }
 
-void Replay::start_operation(Rank rank, std::uint32_t place) {
+// Most calls have nothing left to do.
+void Replay::finish_operating(Rank rank) {
+  RankState& state = ranks_[rank];
+  state.stage = Stage::linger;
+  if (state.keeps_recorded_time || state.call.inner_work > Duration::zero() || library_.ranks.owes(rank))
+    return;
+  state.computing_since = engine_.now();
+  state.stage = Stage::end;
+}
+
+// The operations that most calls have.
+[[gnu::always_inline]] inline void Replay::start_operation(Rank rank, RankState& state, std::uint32_t place) {
+  const Operation& operation = state.call.operations[place];
+  if (operation.action == Action::complete)
+    return await(rank, state, state.handles.take(operation.request), place);
+  if ((operation.action != Action::send && operation.action != Action::receive) ||
+      operation.bytes.count() > trace::max_bytes.count())
+    return start_other_operation(rank, place);
+  const Ticket ticket = library_.requests.issue(operation);
+  start_message(rank, place, ticket);
+  if (operation.request != trace::no_request) return state.handles.add(operation.request, ticket.request);
+  await(rank, state, ticket.request, place);
+}
+
+[[gnu::noinline]] void Replay::start_other_operation(Rank rank, std::uint32_t place) {
   RankState& state = ranks_[rank];
   const std::span<const Operation> operations = state.call.operations;
   const Operation& operation = operations[place];
@@ -241,16 +276,19 @@ void Replay::start_operation(Rank rank, std::uint32_t place) {
   Ticket ticket;
   const auto issued = [&] { return ticket = library_.requests.issue(operation); };
   switch (operation.action) {
-    case Action::complete: return await(rank, state.handles.take(operation.request), place);
     case Action::candidate: state.has_candidates = true; return;
+    case Action::complete:
+    case Action::send:
+    case Action::receive:
     case Action::share_out:
     case Action::share_in:
     case Action::enter:
     case Action::leave:
     case Action::unknown: return;
-    case Action::probe: has_handle = false; [[fallthrough]];
-    case Action::send:
-    case Action::receive: start_message(rank, operation, issued()); break;
+    case Action::probe:
+      has_handle = false;
+      start_probe(rank, operation, issued());
+      break;
     case Action::collective: {
       const auto rest = operations.subspan(place + 1);
       library_.collectives.start(rank, definitions_.functions[state.call.function], operation,
@@ -283,7 +321,7 @@ void Replay::start_operation(Rank rank, std::uint32_t place) {
   if (has_handle) {
     state.handles.add(operation.request, ticket.request);
   } else {
-    await(rank, ticket.request, place);
+    await(rank, state, ticket.request, place);
   }
 }
 
@@ -295,7 +333,16 @@ void Replay::start_file_operation(Rank rank, const Operation& operation, Ticket 
   engine_.raise(ticket.done);
 }
 
-void Replay::start_message(Rank rank, const Operation& operation, Ticket ticket) {
+// Never live: the receive that follows names what the recorded probe found.
+void Replay::start_probe(Rank rank, const Operation& operation, Ticket ticket) {
+  if (operation.has(Flag::cancelled) || operation.peer == trace::no_rank) return engine_.raise(ticket.done);
+  library_.messages.probe(
+      {operation.peer, rank, operation.tag, context_of(operation.communicator, Lane::program)},
+      operation.flags, ticket);
+}
+
+[[gnu::always_inline]] inline void Replay::start_message(Rank rank, std::uint32_t place, Ticket ticket) {
+  const Operation& operation = ranks_[rank].call.operations[place];
   const bool sends = operation.action == Action::send;
   if (operation.has(Flag::cancelled) || operation.peer == trace::no_rank || (sends && operation.peer < 0)) {
     engine_.raise(ticket.done);
@@ -305,29 +352,25 @@ void Replay::start_message(Rank rank, const Operation& operation, Ticket ticket)
   const std::uint32_t context = context_of(operation.communicator, Lane::program);
   if (sends) {
     library_.messages.send(
-        {rank, operation.peer, operation.tag, context}, operation.bytes, operation.flags, posted, ticket,
-        operation.request == trace::no_request ? Posting::blocking : Posting::non_blocking);
+        {rank, operation.peer, operation.tag, context}, operation.bytes, operation.flags, {posted, place},
+        ticket, operation.request == trace::no_request ? Posting::blocking : Posting::non_blocking);
     return;
   }
   trace::Envelope wanted{operation.peer, rank, operation.tag, context};
-  if (operation.action == Action::probe) {
-    // Never live: the receive that follows names what the recorded probe found.
-    library_.messages.probe(wanted, operation.flags, ticket);
-    return;
+  if (operation.has(Flag::asked_any_source | Flag::asked_any_tag)) {
+    ++counts_.wildcard_receives;
+    if (live_wildcards_ && operation.has(Flag::asked_any_source)) wanted.source = trace::any_rank;
+    if (live_wildcards_ && operation.has(Flag::asked_any_tag)) wanted.tag = trace::any_tag;
   }
-  if (operation.has(Flag::asked_any_source | Flag::asked_any_tag)) ++counts_.wildcard_receives;
-  if (live_wildcards_ && operation.has(Flag::asked_any_source)) wanted.source = trace::any_rank;
-  if (live_wildcards_ && operation.has(Flag::asked_any_tag)) wanted.tag = trace::any_tag;
   library_.messages.receive(wanted, operation.flags, posted, ticket);
 }
 
-void Replay::await(Rank rank, Slot request, std::uint32_t place) {
+void Replay::await(Rank rank, RankState& state, Slot request, std::uint32_t place) {
   if (request == no_slot) {
     ++counts_.unknown_requests;
     return;
   }
-  RankState& state = ranks_[rank];
-  state.awaited.push_back({request, place});
+  state.awaited.emplace_back() = {request, place};
   Request& awaited = library_.requests[request];
   if (awaited.keeps_recorded_time) state.keeps_recorded_time = true;
   if (traits_of(awaited.action).family == Family::file) state.touches_file = true;
@@ -343,7 +386,7 @@ void Replay::request_done(Rank rank) {
   engine_.soon(on_advance_(rank));
 }
 
-void Replay::check_forced_wait(RankState& state) {
+[[gnu::noinline]] void Replay::check_forced_wait(RankState& state) {
   if (state.call.start == engine_.now()) return;
   const bool other_was_done = std::ranges::any_of(state.call.operations, [&](const Operation& operation) {
     if (operation.action != Action::candidate) return false;
@@ -353,7 +396,7 @@ void Replay::check_forced_wait(RankState& state) {
   if (other_was_done) ++counts_.forced_waits;
 }
 
-void Replay::end_call(Rank rank) {
+[[gnu::always_inline]] inline void Replay::end_call(Rank rank) {
   RankState& state = ranks_[rank];
   Call& call = state.call;
   call.duration = engine_.now() - call.start;

@@ -91,16 +91,20 @@ class Replay {
   bool compute_more(trace::Rank rank, const Computing::Part& part, Stage next);
   void begin_call(trace::Rank rank);
   bool operate(trace::Rank rank);
+  void finish_operating(trace::Rank rank);
   bool pause(trace::Rank rank, Duration length, Stage next);
   bool linger(trace::Rank rank);
   bool pay_overheads(trace::Rank rank);
   void end_call(trace::Rank rank);
 
+  void end_rank(trace::Rank rank);
   std::uint64_t count_setup_calls(trace::Rank rank, const trace::Call& first);
-  void start_operation(trace::Rank rank, std::uint32_t place);
+  void start_operation(trace::Rank rank, RankState& state, std::uint32_t place);
+  void start_other_operation(trace::Rank rank, std::uint32_t place);
+  void start_probe(trace::Rank rank, const trace::Operation& operation, Ticket ticket);
   void start_file_operation(trace::Rank rank, const trace::Operation& operation, Ticket ticket);
-  void start_message(trace::Rank rank, const trace::Operation& operation, Ticket ticket);
-  void await(trace::Rank rank, Slot request, std::uint32_t place);
+  void start_message(trace::Rank rank, std::uint32_t place, Ticket ticket);
+  void await(trace::Rank rank, RankState& state, Slot request, std::uint32_t place);
   void request_done(trace::Rank rank);
   void check_forced_wait(RankState& state);
   void emit_instantly(trace::Rank rank);
@@ -111,9 +115,9 @@ class Replay {
   const trace::Definitions& definitions_;
   trace::Sink& output_;
   bool live_wildcards_;
+  std::vector<RankState> ranks_;
   Handler on_advance_;
   Handler on_request_done_;
-  std::vector<RankState> ranks_;
   bool ran_out_early_ = false;
   Counts counts_;
 };

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "containers/prefetch.hpp"
 #include "units/quantities.hpp"
 
 namespace foresim::sim {
@@ -42,27 +43,42 @@ class Agenda {
   }
 
   // Moves on to the next instant that has items, and appends them to `due`. False if there is none.
-  // `announce` is called for most items once before, when only a few dozen are ahead of them.
+  // Most items are announced once before, when only a few dozen are ahead of them: `announce` is given a
+  // function that visits them.
   template <typename Announce>
   bool advance(std::vector<Item>& due, Announce announce) {
     if (levels_ == 0) return false;
     const int level = std::countr_zero(levels_);
-    const Bucket nearest = std::exchange(buckets_[level][std::countr_zero(digits_[level])], {});
+    Bucket& nearest = buckets_[level][std::countr_zero(digits_[level])];
     digits_[level] &= digits_[level] - 1;
     if (digits_[level] == 0) levels_ &= levels_ - 1;
-    now_ = nearest.earliest;
-    const bool announces = nearest.size <= few && level >= announced_below_;
-    if (level >= announced_below_) announced_below_ = announces ? level : 0;
-    for (Chunk* chunk = nearest.first; chunk != nullptr;) {
-      for (const Entry& entry : std::span(chunk->entries).first(chunk->size)) {
-        if (announces) announce(entry.item);
-        entry.time == now_ ? due.push_back(entry.item) : add(entry.time, entry.item);
+    now_ = std::exchange(nearest.earliest, Duration::max());
+    Chunk* const first = nearest.first;
+    Chunk* const last = std::exchange(nearest.last, nullptr);
+    const std::size_t size = std::exchange(nearest.size, 0);
+    if (level >= announced_below_) {
+      announced_below_ = size <= few ? level : 0;
+      if (size <= few) {
+        announce([&](auto visit) {
+          for (const Chunk* chunk = first; chunk != nullptr; chunk = chunk->next) {
+            for (const Entry& entry : chunk->used()) visit(entry.item);
+          }
+        });
       }
-      Chunk* const next = std::exchange(chunk->next, spare_);
-      spare_ = std::exchange(chunk, next);
     }
-    return true;
+    for (Chunk* chunk = first;;) {
+      for (const Entry& entry : chunk->used())
+        entry.time == now_ ? due.push_back(entry.item) : add(entry.time, entry.item);
+      Chunk* const next = std::exchange(chunk->next, spare_);
+      spare_ = chunk;
+      if (chunk == last) return true;
+      chunk = next;
+      prefetch(chunk->next, sizeof(Chunk));
+    }
   }
+
+  // Only when no item is left.
+  void turn_back(Duration time) { now_ = time; }
 
  private:
   static constexpr std::size_t few = 256;
@@ -79,6 +95,8 @@ class Agenda {
     Chunk* next = nullptr;
     std::size_t size = 0;
     std::array<Entry, 15> entries;
+
+    std::span<const Entry> used() const { return {entries.data(), size}; }
   };
 
   struct Bucket {

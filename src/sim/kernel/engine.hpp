@@ -45,12 +45,19 @@ class Engine {
     return {static_cast<std::uint32_t>(targets_.size() - 1)};
   }
 
-  // With many ranks, most time goes to waiting for memory. `Fetch` is called a little before `Method` may be,
-  // to prefetch what that will read. It must change nothing, and bear with a subject that is out of date.
-  template <auto Method, auto Fetch, typename Object>
-  Handler handler(Object* object) {
+  // With many ranks, most time goes to waiting for memory. The subject's record in `records` is prefetched
+  // some time before `Method` may be called, and then `Fetch` is called, to prefetch what that record leads
+  // to. It must change nothing, and bear with a subject that is out of date.
+  template <auto Method, auto Fetch, typename Object, typename Records>
+  Handler handler(Object* object, const Records& records) {
     const Handler added = handler<Method>(object);
-    targets_.back().fetch = [](void* self, std::uint32_t subject) {
+    Target& target = targets_.back();
+    target.records = &records;
+    target.fetch_record = [](const void* all, std::uint32_t subject) {
+      const auto& record = (*static_cast<const Records*>(all))[subject];
+      prefetch(&record, sizeof record);
+    };
+    target.fetch = [](void* self, std::uint32_t subject) {
       (static_cast<const Object*>(self)->*Fetch)(subject);
     };
     return added;
@@ -60,6 +67,9 @@ class Engine {
     if (const Target& target = targets_[signal.handler]; target.fetch != nullptr)
       target.fetch(target.object, signal.subject);
   }
+  // For a run whose state outgrows the processor's caches. For a smaller one it would be wasted work.
+  void start_prefetching() { prefetches_ = true; }
+  bool prefetches() const { return prefetches_; }
 
   Duration now() const { return agenda_.now(); }
 
@@ -91,7 +101,10 @@ class Engine {
   // Raised once all events of this instant have run, so that many changes can be digested together.
   void before_time_moves(Signal signal) { settling_.push_back(signal); }
 
-  // Until no event is left.
+  // Events cannot be taken back, so the handler of one that no longer means anything says so.
+  void dismiss_event() { ++dismissed_; }
+
+  // Until no event is left. The time is then that of the last event that was not dismissed.
   void run();
 
   const Counters& counters() const { return counters_; }
@@ -101,17 +114,27 @@ class Engine {
   }
 
  private:
-  struct Target {
-    void (*call)(void*, std::uint32_t);
-    void* object;
+  struct alignas(64) Target {
+    void (*call)(void*, std::uint32_t) = nullptr;
+    void* object = nullptr;
     void (*fetch)(void*, std::uint32_t) = nullptr;
+    void (*fetch_record)(const void*, std::uint32_t) = nullptr;
+    const void* records = nullptr;
   };
 
   [[noreturn]] static void refuse_long_run();
 
+  void fetch_record(Signal signal) const {
+    if (const Target& target = targets_[signal.handler]; target.fetch_record != nullptr)
+      target.fetch_record(target.records, signal.subject);
+  }
+
   void finish_instant();
+  void run_prefetching();
 
   Counters counters_;
+  std::uint64_t dismissed_ = 0;
+  bool prefetches_ = false;
   std::vector<Target> targets_{1};
   Agenda<Signal> agenda_;
   std::vector<Signal> due_;

@@ -9,13 +9,19 @@ namespace foresim::sim {
 class Passages {
  public:
   explicit Passages(Engine& engine)
-      : engine_(engine), on_passed_(engine.handler<&Passages::pass, &Passages::fetch>(this)) {}
+      : engine_(engine), on_passed_(engine.handler<&Passages::pass, &Passages::fetch>(this, passages_)) {}
   Passages(const Passages&) = delete;
   Passages& operator=(const Passages&) = delete;
 
   // A signal that raises `left` at once, and `arrived` after the latency.
   Signal add(Signal left, Signal arrived, Duration latency) {
-    return on_passed_(passages_.add({left, arrived, latency}));
+    const Slot slot = passages_.reuse();
+    Passage& passage = passages_[slot];
+    passage.left = left;
+    passage.arrived = arrived;
+    passage.latency = latency;
+    passage.due = 1;
+    return on_passed_(slot);
   }
   // One that raises `then` so much later.
   Signal delayed(Signal then, Duration length) {
@@ -25,14 +31,14 @@ class Passages {
   void expect_more(Signal passed, std::uint32_t times) { passages_[passed.subject].due += times; }
 
  private:
-  struct Passage {
+  struct alignas(32) Passage {
     Signal left;
     Signal arrived;
-    Duration latency;
+    Duration latency{};
     std::uint32_t due = 1;
   };
 
-  void fetch(Slot slot) const { prefetch(&passages_[slot]); }
+  void fetch(Slot slot) const { engine_.fetch(passages_[slot].left); }
 
   void pass(Slot slot) {
     Passage& ended = passages_[slot];
@@ -43,8 +49,8 @@ class Passages {
   }
 
   Engine& engine_;
-  Handler on_passed_;
   Pool<Passage> passages_;
+  Handler on_passed_;
 };
 
 }  // namespace foresim::sim

@@ -9,6 +9,8 @@ namespace {
 // Rates that differ by less than this fraction differ only by rounding.
 constexpr double rounding = 1e-11;
 
+constexpr auto higher_limit = [](const auto& a, const auto& b) { return a.rate > b.rate; };
+
 void move_all(auto& from, auto& to) {
   to.insert(to.end(), from.begin(), from.end());
   from.clear();
@@ -32,42 +34,86 @@ MaxMin::FlowId MaxMin::add_flow(std::span<const Use> uses, double bound) {
   const FlowId id = free_flows_[kind].back();
   free_flows_[kind].pop_back();
   Flow& flow = flows_[id];
-  flow.hops.resize(uses.size());
-  flow.bound = bound;
-  flow.bottleneck = own_bound;
+  if (flow.hops.size() != uses.size()) flow.hops.resize(uses.size());
+  Hop* const hops = flow.hops.data();
+  ResourceId bottleneck = own_bound;
   double fastest = bound;
+  bool meets_rest = false;
   for (std::uint32_t hop = 0; hop < uses.size(); ++hop) {
     const Use use = uses[hop];
     Resource& resource = resources_[use.resource];
-    if (resource.kind != kind) join(groups_[kind], groups_[resource.kind]);
-    flow.hops[hop] = {use.resource, static_cast<std::uint32_t>(resource.members.size()), use.weight};
+    if (resource.kind != kind) [[unlikely]]
+      join(groups_[kind], groups_[resource.kind]);
+    meets_rest |= resource.resting;
+    hops[hop] = {use.resource, static_cast<std::uint32_t>(resource.members.size()), use.weight};
     resource.members.emplace_back() = {id, hop};  // push_back would read it back from the stack, and stall
     if (resource.spare < fastest * use.weight) {
       fastest = use.weight == 1 ? resource.spare : resource.spare / use.weight;
-      flow.bottleneck = use.resource;
+      bottleneck = use.resource;
     }
   }
-  if (flow.bottleneck != own_bound) ++resources_[flow.bottleneck].bottlenecked;
-  if (flow.bottleneck == own_bound || resources_[flow.bottleneck].members.size() == 1) {
+  flow.bound = bound;
+  flow.bottleneck = bottleneck;
+  if (bottleneck != own_bound) ++resources_[bottleneck].bottlenecked;
+  if (bottleneck == own_bound || resources_[bottleneck].members.size() == 1) {
     flow.rate = fastest;
     for (const Use use : uses) resources_[use.resource].spare -= fastest * use.weight;
   } else {
     flow.rate = 0;
-    changes_[groups_[kind]].unrated.push_back(id);
-    touch(flow.bottleneck, changes_[groups_[kind]]);  // which gets it released by the next solve
+    Changes& changes = changes_[groups_[kind]];
+    touch(bottleneck, changes);  // which gets it released by the next solve, unless it rests
+    if (resources_[bottleneck].resting) changes.unrated.push_back(id);
   }
+  if (meets_rest) count_claims(flow, 1);
   return id;
 }
 
-void MaxMin::join(std::size_t group, std::size_t other) {
+void MaxMin::count_claim(const Flow& flow, const Hop& hop, double sign) {
+  Claims& claims = claims_[hop.resource];
+  claims.weight += sign * hop.weight;
+  if (flow.bottleneck == hop.resource || flow.rate == 0) {
+    claims.own_weight += sign * hop.weight;
+  } else {
+    claims.others_load += sign * hop.weight * flow.rate;
+  }
+}
+
+[[gnu::noinline]] void MaxMin::count_claims(const Flow& flow, double sign) {
+  for (const Hop& hop : flow.hops) {
+    if (!resources_[hop.resource].resting) continue;
+    count_claim(flow, hop, sign);
+    touch(hop.resource, changes_of(resources_[hop.resource]));
+  }
+}
+
+// A resting resource offers the rate that its own flows would have with this one among them, and the others
+// as they are. Those could not keep more than an even share from it, though.
+[[gnu::noinline]] MaxMin::Limit MaxMin::limit_of(FlowId id) const {
+  const Flow& flow = flows_[id];
+  Limit limit{flow.bound, id, own_bound};
+  for (const Hop& hop : flow.hops) {
+    const Resource& resource = resources_[hop.resource];
+    if (!resource.resting) continue;
+    const Claims& claims = claims_[hop.resource];
+    const double weight = hop.weight;
+    const bool is_own = flow.bottleneck == hop.resource || flow.rate == 0;
+    const double left = resource.capacity - claims.others_load + (is_own ? 0 : weight * flow.rate);
+    const double rate = std::max(left / std::max(claims.own_weight + (is_own ? 0 : weight), weight),
+                                 resource.capacity / std::max(claims.weight, weight));
+    if (rate < limit.rate) limit = {rate, id, hop.resource};
+  }
+  return limit;
+}
+
+[[gnu::noinline]] void MaxMin::join(std::size_t group, std::size_t other) {
   if (group == other) return;
   Changes& kept = changes_[group];
   Changes& gone = changes_[other];
   move_all(gone.touched, kept.touched);
   move_all(gone.unrated, kept.unrated);
-  move_all(gone.resting, kept.resting);
-  move_all(gone.postponed, kept.postponed);
-  kept.reached_rest = kept.reached_rest || gone.reached_rest;
+  move_all(gone.disturbed, kept.disturbed);
+  move_all(gone.overfilled, kept.overfilled);
+  kept.any = std::exchange(gone.any, false) || kept.any;
   std::ranges::replace(groups_, other, group);
 }
 
@@ -76,6 +122,10 @@ void MaxMin::remove_flow(FlowId id) {
   if (flow.bottleneck != own_bound) --resources_[flow.bottleneck].bottlenecked;
   for (const Hop& hop : flow.hops) {
     Resource& resource = resources_[hop.resource];
+    if (resource.resting) [[unlikely]] {
+      count_claim(flow, hop, -1);
+      touch(hop.resource, changes_of(resource));
+    }
     const Member moved = resource.members.back();
     resource.members.pop_back();
     if (resource.members.empty()) {
@@ -95,22 +145,32 @@ void MaxMin::remove_flow(FlowId id) {
 std::span<const MaxMin::FlowId> MaxMin::solve(ResourceKind kind) {
   Changes& changes = changes_[group_of(kind)];
   released_.clear();
+  filled_.clear();
+  most_held_ = 0;
   release_bottlenecked(changes);
-  while (!changes.reached_rest) {
+  for (const FlowId id : changes.unrated) release(id, changes);
+  // With no flow of its own, nothing else would have it filled again.
+  for (const ResourceId id : changes.overfilled) {
+    if (!is_idle(id)) release(resources_[id].members.front().flow, changes);
+  }
+  while (true) {
+    release_bottlenecked(changes);
     fill(changes);
     if (too_fast_.empty()) break;
     for (const FlowId id : released_) unfix(id);
     for (const FlowId id : too_fast_) release(id, changes);
     too_fast_.clear();
-    release_bottlenecked(changes);
   }
-  if (std::exchange(changes.reached_rest, false)) postpone(changes);
 
   for (const FlowId id : released_) flows_[id].state = State::held;
   for (const ResourceId id : changes.touched) resources_[id].touched = false;
+  for (const ResourceId id : changes.disturbed) resources_[id].touched = false;
+  disturbed_.clear();
+  disturbed_.swap(changes.disturbed);
   changes.touched.clear();
   changes.unrated.clear();
-  bounded_.clear();
+  changes.overfilled.clear();
+  changes.any = false;
   examined_ = 0;
   return released_;
 }
@@ -118,15 +178,14 @@ std::span<const MaxMin::FlowId> MaxMin::solve(ResourceKind kind) {
 void MaxMin::touch(ResourceId id, Changes& changes) {
   Resource& resource = resources_[id];
   if (resource.touched) return;
-  resource.touched = true;
-  changes.touched.push_back(id);
-  if (resource.resting) changes.reached_rest = true;
+  resource.touched = changes.any = true;
+  resource.changed = true;
+  (resource.resting ? changes.disturbed : changes.touched).push_back(id);
 }
 
 void MaxMin::release(FlowId id, Changes& changes) {
   Flow& flow = flows_[id];
   if (flow.state != State::held) return;
-  flow.rate_before = flow.rate;
   released_.push_back(id);
   unfix(id);
   for (const Hop& hop : flow.hops) touch(hop.resource, changes);
@@ -136,23 +195,32 @@ void MaxMin::unfix(FlowId id) {
   Flow& flow = flows_[id];
   flow.state = State::rising;
   ++rising_;
-  if (flow.bound < unbounded) bounded_.push_back(id);
+  bool meets_rest = false;
   for (const Hop& hop : flow.hops) {
     Resource& resource = resources_[hop.resource];
     resource.spare += flow.rate * hop.weight;
     resource.rising_weight = resource.rising++ == 0 ? hop.weight : resource.rising_weight + hop.weight;
+    meets_rest |= resource.resting;
+  }
+  flow.meets_rest = meets_rest;
+  if (meets_rest) {
+    bounded_.push_back(limit_of(id));
+  } else if (flow.bound < unbounded) {
+    bounded_.push_back({flow.bound, id, own_bound});
   }
 }
 
 void MaxMin::fix(Flow& flow, double rate, ResourceId bottleneck) {
   flow.state = State::solved;
   --rising_;
+  if (flow.meets_rest) count_claims(flow, -1);
   flow.rate = rate;
   if (flow.bottleneck != bottleneck) {
     if (flow.bottleneck != own_bound) --resources_[flow.bottleneck].bottlenecked;
     if (bottleneck != own_bound) ++resources_[bottleneck].bottlenecked;
     flow.bottleneck = bottleneck;
   }
+  if (flow.meets_rest) count_claims(flow, 1);
   for (const Hop& hop : flow.hops) {
     Resource& resource = resources_[hop.resource];
     resource.spare -= rate * hop.weight;
@@ -162,11 +230,14 @@ void MaxMin::fix(Flow& flow, double rate, ResourceId bottleneck) {
 }
 
 void MaxMin::release_bottlenecked(Changes& changes) {
-  for (; examined_ < changes.touched.size() && !changes.reached_rest; ++examined_) {
+  constexpr std::size_t lookahead = 8;
+  for (; examined_ < changes.touched.size(); ++examined_) {
     const ResourceId id = changes.touched[examined_];
     if (resources_[id].bottlenecked == 0) continue;
-    for (const Member& member : resources_[id].members) {
-      if (flows_[member.flow].bottleneck == id) release(member.flow, changes);
+    const std::span<const Member> members = resources_[id].members;
+    for (std::size_t place = 0; place < members.size(); ++place) {
+      if (place + lookahead < members.size()) prefetch_flow(members[place + lookahead].flow);
+      if (flows_[members[place].flow].bottleneck == id) release(members[place].flow, changes);
     }
   }
 }
@@ -174,8 +245,7 @@ void MaxMin::release_bottlenecked(Changes& changes) {
 // Progressive filling. A few resources, or many with equal shares, are done sooner by passes than by a heap.
 void MaxMin::fill(const Changes& changes) {
   constexpr std::size_t few = 16;
-  if (bounded_.size() > 1)
-    std::ranges::stable_sort(bounded_, std::greater{}, [&](FlowId id) { return flows_[id].bound; });
+  std::ranges::make_heap(bounded_, higher_limit);
   shares_.clear();
   for (const ResourceId id : changes.touched) {
     if (const Resource& resource = resources_[id]; resource.rising > 0)
@@ -186,6 +256,7 @@ void MaxMin::fill(const Changes& changes) {
     fill_least();
     if (shares_.size() > std::max(few, before * 3 / 4)) fill_by_heap();
   }
+  stop_bounded(unbounded);  // those whose resources all rest
   bounded_.clear();
 }
 
@@ -213,7 +284,7 @@ void MaxMin::fill_least() {
 void MaxMin::fill_by_heap() {
   const auto larger = [](const Share& a, const Share& b) { return a.rate > b.rate; };
   std::ranges::make_heap(shares_, larger);
-  while (rising_ > 0) {
+  while (rising_ > 0 && !shares_.empty()) {
     std::ranges::pop_heap(shares_, larger);
     Share& least = shares_.back();
     if (!bounded_.empty()) stop_bounded(least.rate);
@@ -233,66 +304,51 @@ void MaxMin::fill_by_heap() {
 // Stops the rising flows whose bounds are no higher than `rate`, and returns whether there were any.
 bool MaxMin::stop_bounded(double rate) {
   const std::size_t before = rising_;
-  for (; !bounded_.empty() && flows_[bounded_.back()].bound <= rate; bounded_.pop_back()) {
-    if (Flow& flow = flows_[bounded_.back()]; flow.state == State::rising) fix(flow, flow.bound, own_bound);
+  for (; rising_ > 0 && !bounded_.empty() && bounded_.front().rate <= rate; bounded_.pop_back()) {
+    std::ranges::pop_heap(bounded_, higher_limit);
+    const Limit& limit = bounded_.back();
+    if (Flow& flow = flows_[limit.flow]; flow.state == State::rising) fix(flow, limit.rate, limit.resource);
   }
   return rising_ < before;
 }
 
 void MaxMin::saturate(ResourceId id, double rate) {
-  for (const Member& member : resources_[id].members) {
+  constexpr std::size_t lookahead = 8;
+  const std::span<const Member> members = resources_[id].members;
+  std::size_t held = 0;
+  for (std::size_t place = 0; place < members.size(); ++place) {
+    if (place + lookahead < members.size()) prefetch_flow(members[place + lookahead].flow);
+    const Member member = members[place];
     Flow& flow = flows_[member.flow];
-    if (flow.state == State::held && flow.rate > rate * (1 + rounding)) too_fast_.push_back(member.flow);
-    if (flow.state == State::rising) fix(flow, rate, id);
+    if (flow.state == State::rising) {
+      fix(flow, rate, id);
+    } else if (flow.state == State::held) {
+      ++held;
+      if (flow.rate > rate * (1 + rounding)) too_fast_.push_back(member.flow);
+    }
   }
+  most_held_ = std::max(most_held_, held);
+  filled_.push_back(id);
   resources_[id].spare = 0;
 }
 
-void MaxMin::rest() {
-  for (const FlowId id : released_) {
-    const ResourceId bottleneck = flows_[id].bottleneck;
-    if (bottleneck == own_bound || resources_[bottleneck].resting) continue;
-    resources_[bottleneck].resting = true;
-    changes_of(resources_[bottleneck]).resting.push_back(bottleneck);
-  }
+void MaxMin::rest(ResourceId id) {
+  if (id >= claims_.size()) claims_.resize(resources_.size());
+  claims_[id] = {};
+  for_each_flow(id, [&](FlowId flow) { prefetch_flow(flow); });
+  for (const Member& member : resources_[id].members)
+    count_claim(flows_[member.flow], flows_[member.flow].hops[member.hop], 1);
+  resources_[id].resting = true;
+  resources_[id].changed = false;
 }
 
-void MaxMin::postpone(Changes& changes) {
-  for (const FlowId id : released_) {
-    fix(flows_[id], flows_[id].rate_before, flows_[id].bottleneck);
-    flows_[id].state = State::held;
-  }
-  released_.clear();
-  for (const FlowId id : changes.unrated) {
-    Flow& flow = flows_[id];
-    Share least{flow.bound, own_bound};
-    for (const Hop& hop : flow.hops) {
-      const Resource& resource = resources_[hop.resource];
-      const double even = resource.capacity / static_cast<double>(resource.members.size());
-      const double share = std::max(resource.spare, even) / hop.weight;
-      if (share < least.rate) least = {share, hop.resource};
-    }
-    // Even at its bound it has to be solved after the rest, since it may have overfilled a resource.
-    release(id, changes);
-    fix(flow, least.rate, least.resource == own_bound ? flow.bottleneck : least.resource);
-  }
-  for (const ResourceId id : changes.touched) {
-    if (resources_[id].postponed) continue;
-    resources_[id].postponed = true;
-    changes.postponed.push_back(id);
-  }
-}
-
-void MaxMin::wake(ResourceKind kind) {
-  Changes& changes = changes_[group_of(kind)];
-  for (const ResourceId id : changes.resting) resources_[id].resting = false;
-  changes.resting.clear();
-  changes.reached_rest = false;
-  for (const ResourceId id : changes.postponed) {
-    resources_[id].postponed = false;
-    touch(id, changes);
-  }
-  changes.postponed.clear();
+// If it was disturbed at this very instant it is in both lists, which does no harm.
+void MaxMin::wake(ResourceId id) {
+  Resource& resource = resources_[id];
+  resource.resting = resource.touched = false;
+  if (!resource.changed) return;
+  touch(id, changes_of(resource));
+  if (resource.bottlenecked == 0 && resource.spare < 0) changes_of(resource).overfilled.push_back(id);
 }
 
 }  // namespace foresim::sim

@@ -12,9 +12,10 @@
 // leaves a held flow faster than a new bottleneck allows, that flow joins them and they are solved again. The
 // work follows the ripple of a change, not the whole machine.
 //
-// Where ripples are wide, the caller may let their bottlenecks rest. Changes that reach a resting resource
-// then gather, and are solved together after wake(). So that a rest among disks does not hold up the cores,
-// each kind of resource is solved and rests apart, until a flow first uses two kinds and so joins them.
+// Where ripples are wide, the caller may let their bottlenecks rest. A ripple stops at a resting resource:
+// the flows that it holds keep their rates, and to any other it is a bound, at the rate that its own would
+// now have. It may so be filled too little or too much, until wake() has it solved again. Each kind of
+// resource is solved apart, until a flow first uses two kinds and so joins them.
 #pragma once
 
 #include <absl/container/inlined_vector.h>
@@ -56,28 +57,46 @@ class MaxMin {
   // Not one that is still without a rate.
   void remove_flow(FlowId id);
 
-  bool needs_solving(ResourceKind kind) const { return !changes_[group_of(kind)].touched.empty(); }
+  bool needs_solving(ResourceKind kind) const { return changes_[group_of(kind)].any; }
   // Brings the rates on that kind of resource up to date, and returns the flows whose rates it set, valid
-  // until the next call. If the changes reach a resting resource, old flows keep their rates, and new ones
-  // get an even share or what is spare.
+  // until the next call.
   std::span<const FlowId> solve(ResourceKind kind);
+  // The resting resources whose load has changed, up to and in the last solve.
+  std::span<const ResourceId> disturbed() const { return disturbed_; }
 
-  // Rests the bottlenecks of the flows that the last solve returned.
-  void rest();
-  void wake(ResourceKind kind);
+  // Those that the last solve has filled, some more than once, and the most flows that it held on any.
+  std::span<const ResourceId> filled() const { return filled_; }
+  std::size_t most_held() const { return most_held_; }
 
+  // Just after a solve.
+  void rest(ResourceId id);
+  void wake(ResourceId id);
+  bool is_resting(ResourceId id) const { return resources_[id].resting; }
+  // The part of its capacity that the flows which it holds could use and do not, or less than 0 if
+  // overfilled.
+  double slack(ResourceId id) const {
+    const Resource& resource = resources_[id];
+    return resource.bottlenecked > 0 || resource.spare < 0 ? resource.spare / resource.capacity : 0;
+  }
+
+  template <typename Visit>
+  void for_each_flow(ResourceId id, Visit visit) const {
+    for (const Member& member : resources_[id].members) visit(member.flow);
+  }
+  bool is_idle(ResourceId id) const { return resources_[id].members.empty(); }
   // Its flows over its capacity.
   double crowding(ResourceId id) const {
     return static_cast<double>(resources_[id].members.size()) / resources_[id].capacity;
   }
   double rate(FlowId id) const { return flows_[id].rate; }
+  static constexpr ResourceId own_bound = no_slot;
+  ResourceId bottleneck(FlowId id) const { return flows_[id].bottleneck; }
+  void prefetch_flow(FlowId id) const { prefetch(&flows_[id], sizeof(Flow)); }
   void prefetch_resources(FlowId id) const {
     for (const Hop& hop : flows_[id].hops) prefetch(&resources_[hop.resource]);
   }
 
  private:
-  static constexpr ResourceId own_bound = no_slot;  // as a bottleneck
-
   struct Hop {
     ResourceId resource;
     std::uint32_t member;  // the flow's place in the resource's members
@@ -93,10 +112,10 @@ class MaxMin {
 
   struct Flow {
     double rate = 0;
-    double rate_before = 0;  // while solving
     double bound = unbounded;
     ResourceId bottleneck = own_bound;
     State state = State::held;
+    bool meets_rest = false;  // while solving
     absl::InlinedVector<Hop, 4> hops;
   };
 
@@ -107,9 +126,9 @@ class MaxMin {
     double rising_weight = 0;  // while solving: of the flows that share it
     std::uint32_t rising = 0;  // and their number
     std::uint32_t kind : 2 = 0;
-    bool touched : 1 = false;
+    bool touched : 1 = false;  // it is among its changes' `touched`, or if resting their `disturbed`
     bool resting : 1 = false;
-    bool postponed : 1 = false;
+    bool changed : 1 = false;  // since its rest began
     std::uint32_t bottlenecked : 27 = 0;
     absl::InlinedVector<Member, 3> members;
 
@@ -120,10 +139,25 @@ class MaxMin {
   // What waits to be solved among the kinds of resource that flows have joined.
   struct Changes {
     std::vector<ResourceId> touched;
-    std::vector<FlowId> unrated;
-    std::vector<ResourceId> resting;
-    std::vector<ResourceId> postponed;
-    bool reached_rest = false;
+    std::vector<FlowId> unrated;  // whose bottlenecks rest
+    std::vector<ResourceId> disturbed;
+    std::vector<ResourceId> overfilled;  // that have woken
+    bool any = false;
+  };
+
+  // The flows on a resting resource. Its own are those whose bottleneck it is, and those that have no rate
+  // yet.
+  struct Claims {
+    double weight = 0;
+    double own_weight = 0;
+    double others_load = 0;
+  };
+
+  // Of a rising flow: its own bound, or a resting resource's.
+  struct Limit {
+    double rate;
+    FlowId flow;
+    ResourceId resource;
   };
 
   struct Share {
@@ -135,6 +169,9 @@ class MaxMin {
   Changes& changes_of(const Resource& resource) { return changes_[groups_[resource.kind]]; }
   void join(std::size_t group, std::size_t other);
   void touch(ResourceId id, Changes& changes);
+  void count_claim(const Flow& flow, const Hop& hop, double sign);
+  void count_claims(const Flow& flow, double sign);
+  Limit limit_of(FlowId id) const;
   void release(FlowId id, Changes& changes);
   void unfix(FlowId id);
   void fix(Flow& flow, double rate, ResourceId bottleneck);
@@ -144,10 +181,10 @@ class MaxMin {
   void fill_by_heap();
   bool stop_bounded(double rate);
   void saturate(ResourceId id, double rate);
-  void postpone(Changes& changes);
 
   std::vector<Resource> resources_;
   std::vector<Flow> flows_;
+  std::vector<Claims> claims_;  // by resource
   // By kind, so that what runs on one kind does not change the order of another's simultaneous events.
   std::array<std::vector<FlowId>, resource_kinds> free_flows_;
   std::array<std::uint8_t, resource_kinds> groups_{0, 1, 2, 3};  // by kind: its place in `changes_`
@@ -156,7 +193,10 @@ class MaxMin {
   std::size_t examined_ = 0;  // of the touched resources
   std::size_t rising_ = 0;    // flows
   std::vector<FlowId> released_;
-  std::vector<FlowId> bounded_;  // the rising flows that have a bound, the lowest last
+  std::size_t most_held_ = 0;
+  std::vector<ResourceId> disturbed_;
+  std::vector<ResourceId> filled_;
+  std::vector<Limit> bounded_;  // while filling, a heap with the lowest first
   std::vector<FlowId> too_fast_;
   std::vector<Share> shares_;
 };

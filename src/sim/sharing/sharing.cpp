@@ -1,6 +1,7 @@
 #include "sim/sharing/sharing.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace foresim::sim {
@@ -8,6 +9,10 @@ namespace {
 
 // A change that reaches fewer flows than this is cheap to solve at once.
 constexpr std::size_t wide_ripple = 32;
+// In tolerances: the part of its flows' mean lifetime that a resource rests at most,
+constexpr double longest_rest = 16;
+// and the slack beyond which it rests only for one tolerance of their shortest.
+constexpr double much_slack = 10;
 
 }  // namespace
 
@@ -15,7 +20,7 @@ Sharing::Sharing(Engine& engine, double tolerance)
     : engine_(engine),
       tolerance_(tolerance),
       on_settle_(engine.handler<&Sharing::settle>(this)),
-      on_first_finish_(engine.handler<&Sharing::reach_first_finish, &Sharing::fetch>(this)),
+      on_event_(engine.handler<&Sharing::reach_event, &Sharing::fetch>(this, flows_)),
       on_alarm_(engine.handler<&Sharing::ring>(this)),
       on_rested_(engine.handler<&Sharing::wake>(this)) {}
 
@@ -24,47 +29,64 @@ ResourceId Sharing::add(ResourceKind kind, double capacity_per_second) {
 }
 
 void Sharing::start(std::span<const Use> uses, double amount, Signal done, double bound) {
-  const auto limits = [](Use use) { return use.resource != unlimited; };
-  if (!std::ranges::all_of(uses, limits)) {
-    limiting_.clear();
-    std::ranges::copy_if(uses, std::back_inserter(limiting_), limits);
-    uses = limiting_;
+  uses = limiting(uses);
+  if (uses.empty() || amount <= 0) return engine_.after(from_seconds(std::max(amount, 0.0) / bound), done);
+  const MaxMin::FlowId id = add_flow(uses, amount, engine_.now(), done, bound);
+  if (flows_[id].rate > 0) plan_finish(id);
+  if (solver_.needs_solving(flows_[id].kind)) note_change(flows_[id].kind);
+}
+
+void Sharing::adopt(std::span<const Use> uses, double amount, Duration began, Signal done) {
+  const MaxMin::FlowId id = add_flow(limiting(uses), amount, began, done, unbounded);
+  timers_of(flows_[id].kind).adopted.push_back(id);
+  note_change(flows_[id].kind);
+}
+
+std::span<const Use> Sharing::limiting(std::span<const Use> uses) {
+  for (const Use use : uses) {
+    if (use.resource != unlimited) continue;
+    limiting_.resize(uses.size());
+    const auto copied =
+        std::ranges::copy_if(uses, limiting_.begin(), [](Use each) { return each.resource != unlimited; });
+    return {limiting_.begin(), copied.out};
   }
-  if (uses.empty() || amount <= 0) {
-    engine_.after(from_seconds(std::max(amount, 0.0) / bound), done);
-    return;
-  }
+  return uses;
+}
+
+MaxMin::FlowId Sharing::add_flow(std::span<const Use> uses, double amount, Duration began, Signal done,
+                                 double bound) {
   const MaxMin::FlowId id = solver_.add_flow(uses, bound);
   if (id >= flows_.size()) flows_.resize(id + 1);
   // Field by field: a whole struct is built on the stack, and reading it back stalls.
   Flow& flow = flows_[id];
   flow.left = amount;
   flow.rate = solver_.rate(id);
-  flow.began = flow.since = engine_.now();
-  flow.finish = Duration::max();
+  flow.began = flow.since = began;
   flow.done = done;
   flow.kind = solver_.kind_of(uses.front().resource);
-  flow.moved = false;
-  if (flow.rate > 0) {
-    plan_finish(id);
-  } else {
-    note_change(flow.kind);
-  }
+  return id;
 }
 
-// Most flows keep their first rate, and need no place among the deadlines that can move.
+// Most flows keep their first rate or slow down, and need no place among the deadlines that can move.
 void Sharing::plan_finish(MaxMin::FlowId id) {
   Flow& flow = flows_[id];
-  const bool first = flow.finish == Duration::max();
   // A flow that looks endless at this rate may yet speed up.
-  flow.finish = engine_.now() + std::min(from_seconds(flow.left / flow.rate), 2 * Engine::horizon);
-  flow.moved = !first || flow.finish > Engine::horizon;
-  if (flow.moved) {
-    timers_of(flow.kind).finishes.set(id, flow.finish);
-    note_change(flow.kind);
-  } else {
-    engine_.at(flow.finish, on_first_finish_(id));
-  }
+  flow.finish = std::max(flow.since + std::min(from_seconds(flow.left / flow.rate), 2 * Engine::horizon),
+                         engine_.now());
+  if (flow.due == never) return add_event(id);
+  if (flow.finish >= flow.due) return;
+  flow.moved = true;
+  timers_of(flow.kind).finishes.set(id, flow.due = flow.finish);
+  note_change(flow.kind);
+}
+
+void Sharing::add_event(MaxMin::FlowId id) {
+  Flow& flow = flows_[id];
+  flow.due = flow.finish;
+  flow.moved = flow.finish > Engine::horizon;
+  if (!flow.moved) return engine_.at(flow.due, on_event_(id));
+  timers_of(flow.kind).finishes.set(id, flow.due);
+  note_change(flow.kind);
 }
 
 void Sharing::note_change(ResourceKind kind) {
@@ -73,8 +95,10 @@ void Sharing::note_change(ResourceKind kind) {
 }
 
 void Sharing::settle(std::uint32_t kind) {
-  if (solver_.needs_solving(static_cast<ResourceKind>(kind))) solve(static_cast<ResourceKind>(kind));
   Timers& timers = timers_[kind];
+  if (solver_.needs_solving(static_cast<ResourceKind>(kind)) || !timers.adopted.empty())
+    solve(static_cast<ResourceKind>(kind));
+  timers.adopted.clear();
   timers.changed = false;
   if (!timers.finishes.empty() && timers.finishes.earliest() < timers.alarm) {
     timers.alarm = timers.finishes.earliest();
@@ -83,43 +107,104 @@ void Sharing::settle(std::uint32_t kind) {
 }
 
 void Sharing::solve(ResourceKind kind) {
+  constexpr std::size_t lookahead = 8;
   const Duration now = engine_.now();
   const std::span<const MaxMin::FlowId> solved = solver_.solve(kind);
   engine_.count_solve(solved.size());
-  lifetimes_.clear();
-  for (const MaxMin::FlowId id : solved) {
+  std::size_t old_flows = 0;
+  for (std::size_t place = 0; place < solved.size(); ++place) {
+    if (place + lookahead < solved.size()) {
+      prefetch(&flows_[solved[place + lookahead]]);
+      solver_.prefetch_flow(solved[place + lookahead]);
+    }
+    const MaxMin::FlowId id = solved[place];
     Flow& flow = flows_[id];
-    if (const double rate = solver_.rate(id); rate != flow.rate) {
-      flow.left = std::max(flow.left - flow.rate * to_seconds(now - flow.since), 0.0);
+    const double rate = solver_.rate(id);
+    const ResourceId bottleneck = solver_.bottleneck(id);
+    const bool has_rested = bottleneck < rests_.size();
+    const double owed = has_rested ? make_good(flow, bottleneck, rate) : 0;
+    if (rate != flow.rate || owed != 0 || flow.due == never) {
+      flow.left = std::max(flow.left - flow.rate * to_seconds(now - flow.since) - owed, 0.0);
       flow.rate = rate;
       flow.since = now;
       plan_finish(id);
     }
-    if (flow.began < now) lifetimes_.push_back(flow.finish - flow.began);
+    if (has_rested)
+      rests_[bottleneck].shortest = std::min(rests_[bottleneck].shortest, flow.finish - flow.began);
+    old_flows += flow.began < now ? 1 : 0;
   }
-  if (lifetimes_.size() >= wide_ripple && tolerance_ > 0) rest(kind);
+  for (const MaxMin::FlowId id : timers_of(kind).adopted) {
+    if (flows_[id].due == never) plan_finish(id);
+  }
+  for (const ResourceId id : solver_.disturbed()) note_slack(id);
+  if (std::max(old_flows, solver_.most_held()) < wide_ripple || tolerance_ == 0) return;
+  for (const ResourceId id : solver_.filled()) rest(id);
 }
 
-void Sharing::rest(ResourceKind kind) {
-  const auto middle = lifetimes_.begin() + std::ssize(lifetimes_) / 2;
-  std::ranges::nth_element(lifetimes_, middle);
-  const Duration until = engine_.now() + scaled(std::min(*middle, Engine::horizon), tolerance_);
-  solver_.rest();
-  if (until >= timers_of(kind).rest_ends) return;
-  timers_of(kind).rest_ends = until;
-  engine_.at(until, on_rested_(static_cast<std::uint32_t>(kind)));
+// What the flow is owed of its bottleneck's rest, if that has just ended.
+double Sharing::make_good(const Flow& flow, ResourceId bottleneck, double rate) const {
+  const Rest& rest = rests_[bottleneck];
+  // A flow that was brought up to date at this instant has had it, or has only just begun.
+  if (rest.until != engine_.now() || rest.lost == 0 || flow.since == rest.until) return 0;
+  const double part = flow.began <= rest.began
+                          ? 1
+                          : to_seconds(rest.until - flow.began) / to_seconds(rest.until - rest.began);
+  return rate * rest.lost * part;
 }
 
-void Sharing::wake(std::uint32_t kind) {
-  if (engine_.now() != timers_[kind].rest_ends) return;  // an earlier end took this one's place
-  timers_[kind].rest_ends = Duration::max();
-  solver_.wake(static_cast<ResourceKind>(kind));
-  note_change(static_cast<ResourceKind>(kind));
+void Sharing::rest(ResourceId id) {
+  if (solver_.is_resting(id)) return;
+  solver_.rest(id);
+  Duration shortest = Engine::horizon;
+  double lifetimes = 0;
+  double flows = 0;
+  solver_.for_each_flow(id, [&](MaxMin::FlowId flow) { prefetch(&flows_[flow]); });
+  solver_.for_each_flow(id, [&](MaxMin::FlowId flow) {
+    const Duration lifetime = std::min(flows_[flow].finish - flows_[flow].began, Engine::horizon);
+    if (solver_.bottleneck(flow) == id) shortest = std::min(shortest, lifetime);
+    lifetimes += to_seconds(lifetime);
+    ++flows;
+  });
+  if (id >= rests_.size()) rests_.resize(id + 1);
+  rests_[id] = {.began = engine_.now(),
+                .until = never,
+                .shortest = std::min(shortest, from_seconds(lifetimes / flows)),
+                .since = engine_.now(),
+                .slack = solver_.slack(id)};
+  end_rest_within(id, longest_rest * tolerance_ * lifetimes / flows);
 }
 
-void Sharing::reach_first_finish(MaxMin::FlowId id) {
+void Sharing::end_rest_within(ResourceId id, double seconds) {
+  const auto step = static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(std::max(from_seconds(seconds), Duration{1}).count())));
+  const Duration until{(engine_.now().count() | (step - 1)) + 1};
+  if (until >= rests_[id].until) return;
+  rests_[id].until = until;
+  engine_.at(until, on_rested_(id));
+}
+
+void Sharing::note_slack(ResourceId id) {
+  if (!solver_.is_resting(id)) return;
+  Rest& rest = rests_[id];
+  rest.lost += rest.slack * to_seconds(engine_.now() - std::exchange(rest.since, engine_.now()));
+  rest.slack = solver_.slack(id);
+  if (std::abs(rest.slack) > much_slack * tolerance_)
+    end_rest_within(id, tolerance_ * to_seconds(rest.shortest));
+}
+
+void Sharing::wake(ResourceId id) {
+  engine_.dismiss_event();  // what it changes has events of its own
+  Rest& rest = rests_[id];
+  if (engine_.now() != rest.until || !solver_.is_resting(id)) return;  // an earlier end took this one's place
+  rest.lost += rest.slack * to_seconds(rest.until - rest.since);
+  solver_.wake(id);
+  if (solver_.needs_solving(solver_.kind_of(id))) note_change(solver_.kind_of(id));
+}
+
+void Sharing::reach_event(MaxMin::FlowId id) {
   // The flow may have moved its finish since, or ended and left its number to another.
-  if (!flows_[id].moved && flows_[id].finish == engine_.now()) finish(id);
+  if (flows_[id].moved || flows_[id].due != engine_.now()) return engine_.dismiss_event();
+  reach_due(id);
 }
 
 void Sharing::fetch(MaxMin::FlowId id) const {
@@ -129,16 +214,17 @@ void Sharing::fetch(MaxMin::FlowId id) const {
 
 void Sharing::ring(std::uint32_t kind) {
   Timers& timers = timers_[kind];
-  if (engine_.now() != timers.alarm) return;  // an earlier alarm took this one's place
-  timers.alarm = Duration::max();
+  if (engine_.now() != timers.alarm) return engine_.dismiss_event();  // an earlier alarm took its place
+  timers.alarm = never;
   note_change(static_cast<ResourceKind>(kind));
   while (!timers.finishes.empty() && timers.finishes.earliest() <= engine_.now())
-    finish(timers.finishes.pop());
+    reach_due(timers.finishes.pop());
 }
 
-void Sharing::finish(MaxMin::FlowId id) {
+void Sharing::reach_due(MaxMin::FlowId id) {
   Flow& flow = flows_[id];
-  flow.finish = Duration::max();
+  if (flow.finish > flow.due) return add_event(id);
+  flow.due = never;
   solver_.remove_flow(id);
   if (solver_.needs_solving(flow.kind)) note_change(flow.kind);
   engine_.raise(flow.done);

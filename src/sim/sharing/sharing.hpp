@@ -5,8 +5,10 @@
 // Rates are solved once an instant, however many flows start or end in it, and what a flow has left is
 // brought up to date only when its rate changes.
 //
-// Under heavy contention every change would set thousands of rates. So after a wide ripple its resources rest
-// for `tolerance` of their median flow's lifetime, and a flow is solved at most 1 / tolerance times.
+// Under heavy contention every change would set thousands of rates. So after a wide ripple its bottlenecks
+// rest, each for a part of its flows' lifetime, and less if it is filled much too little or too much. Rests
+// end at multiples of powers of two, so that neighbours wake and are solved together. What a resource should
+// have passed meanwhile and did not, or the reverse, is then made good to its flows.
 #pragma once
 
 #include <array>
@@ -24,9 +26,12 @@ class Sharing {
   // Stands for any resource of infinite capacity, which has no effect on a flow.
   static constexpr ResourceId unlimited = no_slot;
 
+  // With a `tolerance` of 0 nothing ever rests.
   Sharing(Engine& engine, double tolerance);
   Sharing(const Sharing&) = delete;
   Sharing& operator=(const Sharing&) = delete;
+
+  bool is_exact() const { return tolerance_ == 0; }
 
   ResourceId add(ResourceKind kind, double capacity_per_second);
 
@@ -36,49 +41,73 @@ class Sharing {
   // `done` is raised when all of `amount` has passed, and never from inside this call. No more than `bound`
   // passes in a second.
   void start(std::span<const Use> uses, double amount, Signal done, double bound = unbounded);
+  // The same for a flow that has had its resources to itself since `began`, and whose rate is about to
+  // change.
+  void adopt(std::span<const Use> uses, double amount, Duration began, Signal done);
+  bool is_idle(ResourceId id) const { return id == unlimited || solver_.is_idle(id); }
 
  private:
-  struct Flow {
+  static constexpr Duration never = Duration::max();
+
+  // A flow has an event, or a place among its kind's `finishes`, no later than its finish.
+  struct alignas(64) Flow {
     double left = 0;  // at `since`
     double rate = 0;
     Duration began{};
     Duration since{};
-    Duration finish = Duration::max();
+    Duration finish = never;
+    Duration due = never;
     Signal done;
     ResourceKind kind{};  // of its first resource
-    bool moved = false;   // its finish is among its kind's `finishes`
+    bool moved = false;   // `due` is among the `finishes`
+  };
+
+  struct Rest {
+    Duration began{};
+    Duration until{};
+    Duration shortest{};  // of its flows' lifetimes
+    Duration since{};
+    double slack = 0;
+    double lost = 0;  // the slack's integral up to `since`, in seconds
   };
 
   struct Timers {
     Deadlines finishes;
-    Duration alarm = Duration::max();
-    Duration rest_ends = Duration::max();
+    std::vector<MaxMin::FlowId> adopted;
+    Duration alarm = never;
     bool changed = false;
   };
 
   Timers& timers_of(ResourceKind kind) { return timers_[static_cast<std::size_t>(kind)]; }
+  std::span<const Use> limiting(std::span<const Use> uses);
+  MaxMin::FlowId add_flow(std::span<const Use> uses, double amount, Duration began, Signal done,
+                          double bound);
   void plan_finish(MaxMin::FlowId id);
+  void add_event(MaxMin::FlowId id);
   void note_change(ResourceKind kind);
   void settle(std::uint32_t kind);
   void solve(ResourceKind kind);
-  void rest(ResourceKind kind);
-  void wake(std::uint32_t kind);
-  void reach_first_finish(MaxMin::FlowId id);
+  double make_good(const Flow& flow, ResourceId bottleneck, double rate) const;
+  void rest(ResourceId id);
+  void end_rest_within(ResourceId id, double seconds);
+  void note_slack(ResourceId id);
+  void wake(ResourceId id);
+  void reach_event(MaxMin::FlowId id);
   void fetch(MaxMin::FlowId id) const;
   void ring(std::uint32_t kind);
-  void finish(MaxMin::FlowId id);
+  void reach_due(MaxMin::FlowId id);
 
   Engine& engine_;
   double tolerance_;
+  MaxMin solver_;
+  std::vector<Flow> flows_;
+  std::vector<Rest> rests_;  // by resource, once one has rested
+  std::vector<Use> limiting_;
+  std::array<Timers, resource_kinds> timers_;
   Handler on_settle_;
-  Handler on_first_finish_;
+  Handler on_event_;
   Handler on_alarm_;
   Handler on_rested_;
-  MaxMin solver_;
-  std::vector<Use> limiting_;
-  std::vector<Duration> lifetimes_;
-  std::vector<Flow> flows_;
-  std::array<Timers, resource_kinds> timers_;
 };
 
 }  // namespace foresim::sim

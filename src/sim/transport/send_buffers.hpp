@@ -40,6 +40,7 @@ class SendBuffers {
   }
 
   Write& operator[](Slot slot) { return writes_[slot]; }
+  const Write& operator[](Slot slot) const { return writes_[slot]; }
   Slot pop(SendBuffer& buffer) { return buffer.writes.pop(writes_); }
   // Drops one hold. After the last, returns the signal of the write's arrival.
   Signal let_go(Slot slot) {

@@ -17,11 +17,11 @@ Streams::Streams(Hardware& hardware, Wire& wire, Handler on_drained)
           hardware.platform.network.framed(std::min(hardware.platform.mpi.send_buffer, largest_send_buffer))
               .count()),
       stores_messages_(hardware.platform.network.switching == platform::Switching::store_and_forward),
+      buffers_(engine_),
       on_drained_(on_drained),
-      on_clear_(engine_.handler<&Streams::send_piece>(this)),
-      on_left_(engine_.handler<&Streams::piece_left>(this)),
-      on_arrived_(engine_.handler<&Streams::piece_arrived>(this)),
-      buffers_(engine_) {}
+      on_clear_(engine_.handler<&Streams::send_piece, &Streams::fetch_write>(this, streams_)),
+      on_left_(engine_.handler<&Streams::piece_left, &Streams::fetch_write>(this, streams_)),
+      on_arrived_(engine_.handler<&Streams::piece_arrived, &Streams::fetch_receiver>(this, buffers_)) {}
 
 void Streams::write(Slot stream, Bytes framed, Signal released, Signal arrived) {
   Stream& open = streams_[stream];
@@ -44,6 +44,11 @@ void Streams::send_piece(Slot slot) {
   ++first.holds;
   wire_.send(wire_.port_of(stream.from), wire_.port_of(stream.to), Bytes{stream.piece_end - stream.sent},
              on_left_(slot), on_arrived_(buffer.writes.front()));
+}
+
+void Streams::fetch_write(Slot slot) const {
+  if (const SlotQueue& writes = streams_[slot].buffer.writes; !writes.empty())
+    prefetch(&buffers_[writes.front()]);
 }
 
 void Streams::piece_left(Slot slot) {

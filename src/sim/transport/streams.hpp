@@ -33,6 +33,8 @@ class Streams {
 
  private:
   void send_piece(Slot slot);
+  void fetch_write(Slot slot) const;
+  void fetch_receiver(Slot write) const { engine_.fetch(buffers_[write].arrived); }
   void piece_left(Slot slot);
   void piece_arrived(Slot write);
 
@@ -41,12 +43,12 @@ class Streams {
   Wire& wire_;
   std::uint64_t buffer_size_;
   bool stores_messages_;
+  SendBuffers buffers_;
+  Pool<Stream> streams_;
   Handler on_drained_;
   Handler on_clear_;
   Handler on_left_;
   Handler on_arrived_;
-  SendBuffers buffers_;
-  Pool<Stream> streams_;
 };
 
 }  // namespace foresim::sim

@@ -24,13 +24,14 @@ Windows::Windows(Hardware& hardware, Wire& wire)
       fabric_(*hardware.fabric),
       network_(hardware.platform.network),
       wire_(wire),
+      is_exact_(hardware.sharing.is_exact()),
       frame_(network_.frame_payload == Bytes::max()
                  ? ethernet_frame
                  : std::min(network_.frame_payload.count(), largest_burst)),
       on_open_(engine_.handler<&Windows::open>(this)),
-      on_left_(engine_.handler<&Windows::parcel_left>(this)),
-      on_arrived_(engine_.handler<&Windows::parcel_arrived>(this)),
-      on_acknowledged_(engine_.handler<&Windows::parcel_acknowledged>(this)),
+      on_left_(engine_.handler<&Windows::parcel_left, &Windows::fetch>(this, parcels_)),
+      on_arrived_(engine_.handler<&Windows::parcel_arrived, &Windows::fetch>(this, parcels_)),
+      on_acknowledged_(engine_.handler<&Windows::parcel_acknowledged, &Windows::fetch>(this, parcels_)),
       buffers_(engine_) {}
 
 Slot Windows::add(NodeId from, NodeId to) {
@@ -79,9 +80,21 @@ void Windows::transmit(Slot slot) {
   }
 }
 
+// Where hundreds of sockets are busy, the middle of a long message goes in fewer parcels, for speed.
+std::uint64_t Windows::largest_parcel(const Socket& socket, std::uint64_t burst) const {
+  constexpr std::uint64_t many_sockets = 256;
+  const std::uint64_t frames = burst / frame_;
+  const double windows_left = static_cast<double>(socket.buffer.written - socket.sent) / socket.window;
+  if (is_exact_ || busy_sockets_ <= many_sockets || windows_left <= 2)
+    return std::max<std::uint64_t>(frames / parcels_a_burst, 2) * frame_;
+  constexpr std::uint64_t parcels = parcels_a_burst / 2;
+  return std::max<std::uint64_t>((frames + parcels - 1) / parcels, 2) * frame_;
+}
+
 void Windows::send_burst(Slot slot, std::uint64_t bytes) {
   Socket& socket = sockets_[slot];
-  const std::uint64_t largest = std::max<std::uint64_t>(bytes / parcels_a_burst / frame_, 2) * frame_;
+  const std::uint64_t largest = largest_parcel(socket, bytes);
+  if (socket.sent == socket.acknowledged) ++busy_sockets_;
   const double stretch = wire_.draw_stretch();
   // Less than a frame is acknowledged by the reply, or together with what follows it.
   const bool acknowledged = bytes > frame_;
@@ -94,6 +107,8 @@ void Windows::send_burst(Slot slot, std::uint64_t bytes) {
                     on_left_(parcel), on_arrived_(parcel));
   }
 }
+
+void Windows::fetch(Slot slot) const { prefetch(&sockets_[parcels_[slot].socket], sizeof(Socket)); }
 
 void Windows::parcel_left(Slot slot) {
   const Parcel parcel = parcels_[slot];
@@ -116,6 +131,7 @@ void Windows::parcel_acknowledged(Slot slot) {
   if (parcel.end <= socket.window_full_until)
     socket.window += growth * static_cast<double>(parcel.end - socket.acknowledged);
   socket.acknowledged = parcel.end;
+  if (socket.acknowledged == socket.sent) --busy_sockets_;
   fill_buffer(socket);
   transmit(parcel.socket);
 }

@@ -53,7 +53,9 @@ class Windows {
   void open(Slot slot);
   void fill_buffer(Socket& socket);
   void transmit(Slot slot);
+  std::uint64_t largest_parcel(const Socket& socket, std::uint64_t burst) const;
   void send_burst(Slot slot, std::uint64_t bytes);
+  void fetch(Slot slot) const;
   void parcel_left(Slot slot);
   void parcel_arrived(Slot slot);
   void parcel_acknowledged(Slot slot);
@@ -62,14 +64,16 @@ class Windows {
   Fabric& fabric_;
   const platform::Network& network_;
   Wire& wire_;
+  bool is_exact_;
   std::uint64_t frame_;
+  std::uint64_t busy_sockets_ = 0;  // with bytes that are not acknowledged
+  Pool<Parcel> parcels_;
   Handler on_open_;
   Handler on_left_;
   Handler on_arrived_;
   Handler on_acknowledged_;
   SendBuffers buffers_;
   std::deque<Socket> sockets_;
-  Pool<Parcel> parcels_;
 };
 
 }  // namespace foresim::sim

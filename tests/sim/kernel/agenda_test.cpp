@@ -19,13 +19,13 @@ RC_GTEST_PROP(Agenda, HandsOutItemsByTimeAndThenInTheOrderAdded, (std::uint32_t 
       expected[time].push_back(item++);
     }
     std::vector<int> due;
-    RC_ASSERT(agenda.advance(due, [](int) {}));
+    RC_ASSERT(agenda.advance(due, [](const auto&) {}));
     RC_ASSERT(agenda.now().count() == expected.begin()->first.count());
     RC_ASSERT(due == expected.begin()->second);
     expected.erase(expected.begin());
   }
   std::vector<int> due;
-  RC_ASSERT(!agenda.advance(due, [](int) {}));
+  RC_ASSERT(!agenda.advance(due, [](const auto&) {}));
 }
 
 }  // namespace

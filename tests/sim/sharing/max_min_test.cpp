@@ -250,7 +250,7 @@ RC_GTEST_PROP(Sharing, FinishesFlowsWhenSteppingThroughTimeWould, (std::uint32_t
   }
 }
 
-// Hundreds of flows at a time, which start and end one by one, on a few links.
+// Hundreds of flows at a time, which start and end one by one, on a few links. Every fourth is short.
 std::vector<double> lifetimes_in_a_crowd(std::uint32_t seed, double tolerance) {
   RandomNetwork network(seed);
   TimedRun run{tolerance};
@@ -258,7 +258,7 @@ std::vector<double> lifetimes_in_a_crowd(std::uint32_t seed, double tolerance) {
     run.links.add(network.kind_of(id), network.capacities[id]);
   for (std::uint32_t flow = 0; flow < 400; ++flow) {
     run.flows.push_back({network.demand(), static_cast<double>(network.random() % 100'000) / 1000,
-                         static_cast<double>(100 + network.random() % 400)});
+                         static_cast<double>(100 + network.random() % 400) / (flow % 4 == 0 ? 100 : 1)});
     run.engine.at(from_seconds(run.flows.back().start), run.on_start(flow));
   }
   run.finishes.resize(run.flows.size());
@@ -268,20 +268,49 @@ std::vector<double> lifetimes_in_a_crowd(std::uint32_t seed, double tolerance) {
 }
 
 TEST(Sharing, EachFlowOfACrowdEndsNearItsExactEnd) {
-  // A change reaches a flow one rest late at most, and a rest is 1% of a lifetime in the ripple. That may be
-  // the lifetime of a flow on a far slower link, so the bound is a share of the longest.
-  int approximated = 0;
+  std::vector<double> errors;  // each as a share of the flow's own lifetime
   for (std::uint32_t seed = 0; seed < 12; ++seed) {
     const std::vector<double> exact = lifetimes_in_a_crowd(seed, 0);
     const std::vector<double> quick = lifetimes_in_a_crowd(seed, 0.01);
-    const double longest = std::ranges::max(exact);
-
-    for (std::size_t flow = 0; flow < exact.size(); ++flow) {
-      EXPECT_NEAR(quick[flow], exact[flow], 0.05 * longest) << "seed " << seed << ", flow " << flow;
-    }
-    approximated += quick != exact ? 1 : 0;
+    EXPECT_NEAR(std::ranges::max(quick) / std::ranges::max(exact), 1, 0.01) << "seed " << seed;
+    for (std::size_t flow = 0; flow < exact.size(); ++flow)
+      errors.push_back(std::abs(quick[flow] / exact[flow] - 1));
   }
-  EXPECT_GT(approximated, 0);
+  std::ranges::sort(errors);
+  // The worst are short flows that live on the little that others leave.
+  EXPECT_LT(errors[errors.size() / 2], 0.005);
+  EXPECT_LT(errors[errors.size() * 99 / 100], 0.25);
+  EXPECT_LT(errors.back(), 2);
+  EXPECT_GT(errors.back(), 0);
+}
+
+TEST(Sharing, ACrowdCostsNoMoreForEachFlowWhenItIsLarger) {
+  // Flows of many lengths start one by one between all of n sources and n sinks.
+  const auto solves_a_flow = [](std::uint32_t ends) {
+    std::mt19937 random(1);
+    TimedRun run{0.01};
+    for (std::uint32_t end = 0; end < 2 * ends; ++end) run.links.add(link, ends);
+    for (std::uint32_t flow = 0; flow < ends * ends; ++flow) {
+      run.flows.push_back(
+          {{over({flow / ends, ends + flow % ends})}, 0, 1 + static_cast<double>(random() % 100)});
+      run.engine.at(from_seconds(static_cast<double>(random() % 100'000) / 1e4), run.on_start(flow));
+    }
+    run.finishes.resize(run.flows.size());
+    run.engine.run();
+    return static_cast<double>(run.engine.counters().solved_flows) / (ends * ends);
+  };
+  EXPECT_LT(solves_a_flow(100), 1.5 * solves_a_flow(25));
+}
+
+TEST(Sharing, TheClockStopsAtTheLastEndThoughALaterOneWasPlanned) {
+  // Both are first due at 2 s and 20 s. The long one then has the link alone, and ends at 11 s.
+  TimedRun run;
+  run.links.add(link, 100);
+  run.flows = {{{over({0})}, 0, 100}, {{over({0})}, 0, 1000}};
+  run.finishes.resize(2);
+  for (const std::uint32_t flow : {0, 1}) run.start(flow);
+  run.engine.run();
+  EXPECT_EQ(run.engine.now(), std::chrono::seconds{11});
 }
 
 TEST(Sharing, FlowsThatStartTogetherAreSolvedOnce) {

@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace foresim::sim {
-namespace {
-
-void extend(platform::Link& path, const platform::Link& link) {
-  path = {std::min(path.bandwidth, link.bandwidth), Engine::later(path.latency, link.latency)};
-}
-
-}  // namespace
 
 Fabric::Fabric(const Surroundings& around)
     : engine_(around.engine),
@@ -19,7 +12,9 @@ Fabric::Fabric(const Surroundings& around)
       ports_a_node_(std::max(network_.rails / around.platform.mpi.rails_per_rank, 1U)),
       port_bandwidth_(network_.bandwidth * (1.0 * network_.rails / ports_a_node_)),
       passages_(engine_),
-      links_(topology_.link_count()) {}
+      link_count_(topology_.link_count()),
+      links_(link_count_),
+      rested_at_(link_count_) {}
 
 platform::Link Fabric::path(platform::NodeId from, platform::NodeId to) {
   route_.clear();
@@ -29,18 +24,12 @@ platform::Link Fabric::path(platform::NodeId from, platform::NodeId to) {
   return whole;
 }
 
-platform::Link Fabric::take_route(const Transfer& transfer) {
-  used_ = true;
-  route_.clear();
-  choose_route(transfer);
-  platform::Link whole;
-  for (const platform::LinkId id : route_) {
-    LinkState& link = links_[id];
-    if (link.carried == Bytes{}) link.figures = topology_.link(id);
-    link.carried += transfer.counted;
-    extend(whole, link.figures);
-  }
-  return whole;
+[[gnu::noinline]] Slot Fabric::find_figures(platform::LinkId id) {
+  const platform::Link link = topology_.link(id);
+  const auto [place, is_new] = places_of_figures_.try_emplace(
+      {link.bandwidth.bytes_per_second(), link.latency.count()}, static_cast<Slot>(figures_.size()));
+  if (is_new) figures_.push_back(link);
+  return place->second;
 }
 
 void Fabric::notify(const Transfer& notice, Duration latency) {
@@ -49,17 +38,16 @@ void Fabric::notify(const Transfer& notice, Duration latency) {
 }
 
 Duration Fabric::take_tokens(platform::LinkId link, Bandwidth rate, double bytes) {
-  if (rested_at_.empty()) rested_at_.resize(links_.size());
-  const Duration rested = std::max(rested_at_[link], engine_.now());
-  rested_at_[link] = Engine::later(rested, from_seconds(bytes / rate.bytes_per_second()));
+  Duration& rested_at = rested_at_[link];
+  const Duration rested = std::max(rested_at, engine_.now());
+  rested_at = Engine::later(rested, from_seconds(bytes / rate.bytes_per_second()));
   return rested;
 }
 
-double Fabric::beyond_burst(double bytes) {
-  if (network_.burst == Bytes{}) return bytes;
+[[gnu::noinline]] double Fabric::spend_burst(double bytes) {
   double allowed = bytes;
   for (const platform::LinkId link : route_) {
-    const Bandwidth rate = links_[link].figures.bandwidth;
+    const Bandwidth rate = figures_of(links_[link]).bandwidth;
     if (rate.unlimited()) continue;
     const Duration resting = take_tokens(link, rate, bytes) - engine_.now();
     allowed = std::min(
@@ -82,9 +70,16 @@ std::vector<Usage> Fabric::busiest_links(std::size_t count) const {
     platform::LinkId link;
   };
   std::vector<Load> loads;
-  for (platform::LinkId link = 0; link < links_.size(); ++link) {
+  const auto add = [&](platform::LinkId link) {
     if (const Bytes bytes = carried(link); bytes > Bytes{})
       loads.push_back({to_seconds(bytes / topology_.link(link).bandwidth), bytes, link});
+  };
+  if (routes_by_itself()) {
+    for (platform::LinkId link = 0; link < link_count_; ++link) add(link);
+  } else {
+    links_.for_each([&](std::size_t link, const LinkState& state) {
+      if (state.carried > Bytes{}) add(static_cast<platform::LinkId>(link));
+    });
   }
   const auto shown = static_cast<std::ptrdiff_t>(std::min(count, loads.size()));
   std::ranges::partial_sort(loads, loads.begin() + shown, [](const Load& a, const Load& b) {

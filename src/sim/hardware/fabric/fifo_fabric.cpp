@@ -3,7 +3,6 @@
 //
 // A transfer here is a parcel of a few frames. A link's token bucket says when a parcel will have passed, so
 // it costs one event a hop. A parcel's head goes on before its tail is in.
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
@@ -18,37 +17,59 @@ class FifoFabric final : public Fabric {
  public:
   explicit FifoFabric(const Surroundings& around)
       : Fabric(around),
+        exits_(link_count_),
+        kernels_(2 * std::size_t{topology_.node_count()}),
         on_left_(engine_.handler<&FifoFabric::end_leaving>(this)),
-        on_hop_(engine_.handler<&FifoFabric::cross>(this)),
-        on_arrived_(engine_.handler<&FifoFabric::arrive>(this)),
-        on_served_(engine_.handler<&FifoFabric::end_interrupt>(this)),
-        kernels_(2 * std::size_t{topology_.node_count()}) {}
+        on_hop_(engine_.handler<&FifoFabric::cross, &FifoFabric::fetch_link>(this, parcels_)),
+        on_arrived_(engine_.handler<&FifoFabric::arrive, &FifoFabric::fetch_receiver>(this, parcels_)),
+        on_served_(engine_.handler<&FifoFabric::end_interrupt>(this)) {}
 
   bool queues_in_order() const override { return true; }
 
   void transfer(const Transfer& transfer) override {
-    const Duration latency = take_route(transfer).latency;
+    const Duration latency = take_own_route(transfer).latency;
     if (transfer.content == Transfer::Content::notice) return notify(transfer, latency);
-    const Slot slot = parcels_.add({transfer, {route_.begin(), route_.end()}});
-    const auto [place, idle] = exits_.try_emplace(route_.front());
-    place->second.parcels.push(parcels_, slot);
-    if (idle) start_leaving(route_.front());
+    const Slot slot = parcels_.reuse();
+    Parcel& parcel = parcels_[slot];
+    parcel.bytes = transfer.bytes;
+    parcel.paced_bytes = 0;
+    parcel.tail_in = {};
+    parcel.left = transfer.left;
+    parcel.arrived = transfer.arrived;
+    parcel.from = transfer.from.node;
+    parcel.to = transfer.to.node;
+    parcel.hop = 0;
+    parcel.is_data = transfer.content == Transfer::Content::data;
+    parcel.route.resize(route_.size());
+    std::ranges::copy(route_, parcel.route.data());
+    const platform::LinkId link = route_.front();
+    Exit& exit = exits_[link];
+    if (!exit.has_event && exit.free_at <= engine_.now()) return start_leaving(link, slot);
+    exit.parcels.push(parcels_, slot);
+    if (!std::exchange(exit.has_event, true)) engine_.at(exit.free_at, on_left_(link));
   }
 
  private:
   struct Parcel {
-    Transfer transfer;
-    absl::InlinedVector<platform::LinkId, 6> route;
+    double bytes = 0;
     double paced_bytes = 0;  // for the kernel at the far end
     Duration tail_in{};
-    std::uint32_t hop = 0;
+    Signal left;
+    Signal arrived;
+    platform::NodeId from = 0;
+    platform::NodeId to = 0;
     Slot next = no_slot;
+    std::uint32_t hop : 31 = 0;
+    bool is_data : 1 = false;
+    absl::InlinedVector<platform::LinkId, 4> route;
   };
 
-  // The queue of a link that leaves a node.
+  // The queue of a link that leaves a node. A parcel's leaving is an event only if something waits for it.
   struct Exit {
     SlotQueue parcels;
     Signal left;  // of the parcel that is leaving
+    Duration free_at{};
+    bool has_event = false;
   };
 
   struct Kernel {
@@ -62,38 +83,45 @@ class FifoFabric final : public Fabric {
     double paced_bytes;  // those that found no token
   };
 
-  void start_leaving(platform::LinkId link) {
+  void start_leaving(platform::LinkId link, Slot slot) {
     Exit& exit = exits_[link];
-    const Slot slot = exit.parcels.pop(parcels_);
     Parcel& parcel = parcels_[slot];
-    exit.left = parcel.transfer.left;
     const Passing passing = pass(parcel);
-    engine_.at(passing.tail_out, on_left_(link));
-    if (parcel.transfer.content == Transfer::Content::data && passing.paced_bytes > 0 && takes_cpu()) {
+    exit.left = parcel.left;
+    exit.free_at = passing.tail_out;
+    exit.has_event = exit.left || !exit.parcels.empty();
+    if (exit.has_event) engine_.at(exit.free_at, on_left_(link));
+    if (parcel.is_data && passing.paced_bytes > 0 && takes_cpu()) {
       parcel.paced_bytes = passing.paced_bytes;
-      interrupt(parcel.transfer.from.node, Cores::Direction::out, parcel.paced_bytes);
+      interrupt(parcel.from, Cores::Direction::out, parcel.paced_bytes);
     }
     move_on(slot, passing);
   }
 
   void end_leaving(platform::LinkId link) {
-    const Exit exit = exits_[link];
-    if (exit.parcels.empty()) {
-      exits_.erase(link);
-    } else {
-      start_leaving(link);
-    }
-    engine_.raise(exit.left);
+    Exit& exit = exits_[link];
+    const Signal left = std::exchange(exit.left, {});
+    exit.has_event = false;
+    if (!exit.parcels.empty()) start_leaving(link, exit.parcels.pop(parcels_));
+    if (!exit.parcels.empty()) prefetch(&parcels_[exit.parcels.front()], sizeof(Parcel));
+    engine_.raise(left);
   }
+
+  void fetch_link(Slot slot) const {
+    if (const Parcel& parcel = parcels_[slot]; parcel.hop < parcel.route.size())
+      prefetch(links_.find(parcel.route[parcel.hop]));
+  }
+  void fetch_receiver(Slot slot) const { engine_.fetch(parcels_[slot].arrived); }
 
   Passing pass(const Parcel& parcel) {
     const platform::LinkId link = parcel.route[parcel.hop];
-    const Bandwidth rate = links_[link].figures.bandwidth;
+    const Bandwidth rate = figures_of(links_[link]).bandwidth;
     const Duration now = engine_.now();
     const Duration tail_in = std::max(parcel.tail_in, now);
     if (rate.unlimited()) return {now, tail_in, 0};
-    const double bytes = parcel.transfer.bytes;
-    const Duration credit = std::min(network_.burst / rate, Engine::horizon);
+    const double bytes = parcel.bytes;
+    const Duration credit =
+        network_.burst == Bytes{} ? Duration{} : std::min(network_.burst / rate, Engine::horizon);
     const Duration start = take_tokens(link, rate, bytes) - credit;
     const Duration head_out = std::max(now, start);
     const Duration tail_out = std::max(tail_in, start + from_seconds(bytes / rate.bytes_per_second()));
@@ -102,7 +130,7 @@ class FifoFabric final : public Fabric {
 
   void move_on(Slot slot, const Passing& passing) {
     Parcel& parcel = parcels_[slot];
-    const Duration latency = links_[parcel.route[parcel.hop]].figures.latency;
+    const Duration latency = figures_of(links_[parcel.route[parcel.hop]]).latency;
     parcel.tail_in = Engine::later(passing.tail_out, latency);
     if (++parcel.hop == parcel.route.size()) {
       engine_.at(parcel.tail_in, on_arrived_(slot));
@@ -115,9 +143,9 @@ class FifoFabric final : public Fabric {
 
   void arrive(Slot slot) {
     const Parcel& parcel = parcels_[slot];
-    if (parcel.paced_bytes > 0) interrupt(parcel.transfer.to.node, Cores::Direction::in, parcel.paced_bytes);
+    if (parcel.paced_bytes > 0) interrupt(parcel.to, Cores::Direction::in, parcel.paced_bytes);
     parcels_.release(slot);
-    engine_.raise(parcel.transfer.arrived);
+    engine_.raise(parcel.arrived);
   }
 
   // A kernel that has fallen behind serves all that has gathered in one go, so its work never piles up.
@@ -135,13 +163,13 @@ class FifoFabric final : public Fabric {
     if (waiting > 0) interrupt(place / 2, static_cast<Cores::Direction>(place % 2), waiting);
   }
 
+  Pool<Parcel> parcels_;
+  PagedTable<Exit> exits_;      // by link
+  PagedTable<Kernel> kernels_;  // by node and direction
   Handler on_left_;
   Handler on_hop_;
   Handler on_arrived_;
   Handler on_served_;
-  Pool<Parcel> parcels_;
-  absl::flat_hash_map<platform::LinkId, Exit> exits_;  // of the busy ones
-  std::vector<Kernel> kernels_;                        // by node and direction
 };
 
 }  // namespace

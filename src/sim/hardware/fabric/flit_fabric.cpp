@@ -23,7 +23,7 @@ class FlitFabric final : public Fabric {
   // The routers choose each packet's way. The topology's own route stands for it in the bursts and the
   // latency after the kernels.
   void transfer(const Transfer& transfer) override {
-    const Duration latency = take_route(transfer).latency;
+    const Duration latency = take_own_route(transfer).latency;
     const double bytes = transfer.content == Transfer::Content::notice ? 0 : beyond_burst(transfer.bytes);
     if (transfer.content != Transfer::Content::data)
       return deliver(transfer.from.node, transfer.to.node, bytes, transfer.left, transfer.arrived);
@@ -36,7 +36,7 @@ class FlitFabric final : public Fabric {
   }
 
   Bytes carried(platform::LinkId link) const override {
-    if (!fabric_.keys.adaptive && fabric_.keys.ties == platform::Ties::up) return Fabric::carried(link);
+    if (!routes_by_itself()) return Fabric::carried(link);
     return fabric_.keys.flit_size * routers_.flits_routed(link);
   }
 
@@ -55,6 +55,10 @@ class FlitFabric final : public Fabric {
     Slot sending = no_slot;
     SlotQueue waiting;
   };
+
+  bool routes_by_itself() const override {
+    return fabric_.keys.adaptive || fabric_.keys.ties != platform::Ties::up;
+  }
 
   void deliver(platform::NodeId from, platform::NodeId to, double bytes, Signal left, Signal arrived) {
     const double flits = flits_for(bytes);

@@ -8,41 +8,39 @@
 namespace foresim::sim {
 namespace {
 
-class LatencyFabric final : public FluidFabric {
+class LatencyFabric final : public FluidFabric<LatencyFabric> {
  public:
   explicit LatencyFabric(const Surroundings& around)
       : FluidFabric(around),
-        is_plain_(!takes_cpu() && network_.switching != platform::Switching::store_and_forward),
+        port_time_(message_time_ / network_.rails * ports_a_node_),
         sending_until_(std::size_t{topology_.node_count()} * ports_a_node_) {}
 
-  void transfer(const Transfer& transfer) override {
-    if (!is_plain_ || transfer.content != Transfer::Content::data) return FluidFabric::transfer(transfer);
-    // Nothing later can delay it, so both its times are known now.
-    const platform::Link whole = take_route(transfer);
-    const Duration end = end_of(whole.bandwidth, transfer.from, beyond_burst(transfer.bytes), message_time_);
-    engine_.at(end, transfer.left);
-    engine_.at(Engine::later(end, whole.latency), transfer.arrived);
+  void prefetch_links_of(platform::NodeId node) const override {
+    Fabric::prefetch_links_of(node);
+    prefetch(sending_until_.find(std::size_t{node} * ports_a_node_));
+  }
+
+  platform::Link choose_route(const Transfer& transfer) { return take_own_route(transfer); }
+
+  // Nothing later can delay it, so both its times are known now.
+  void pass(const Crossing& crossing) {
+    const Bandwidth rate = ports_a_node_ > 1 ? std::min(crossing.slowest, port_bandwidth_) : crossing.slowest;
+    const Duration length = std::max(from_seconds(crossing.bytes / rate.bytes_per_second()),
+                                     crossing.holds_adapters ? port_time_ : Duration{});
+    Duration end = engine_.now();
+    if (const Port sender = crossing.from; sender.node == Crossing::on_the_way.node) {
+      end = Engine::later(end, length);
+    } else {
+      Duration& until = sending_until_[std::size_t{sender.node} * ports_a_node_ + sender.adapter];
+      end = until = Engine::later(std::max(until, end), length);
+    }
+    engine_.at(end, crossing.left);
+    engine_.at(Engine::later(end, crossing.latency), crossing.arrived);
   }
 
  private:
-  void pass(std::span<const platform::LinkId> links, Port sender, Port /*receiver*/, double bytes,
-            Duration least_time, Signal done) override {
-    Bandwidth slowest;
-    for (const platform::LinkId link : links) slowest = std::min(slowest, topology_.link(link).bandwidth);
-    engine_.at(end_of(slowest, sender, bytes, least_time), done);
-  }
-
-  Duration end_of(Bandwidth slowest, Port sender, double bytes, Duration least_time) {
-    if (ports_a_node_ > 1) slowest = std::min(slowest, port_bandwidth_);
-    const Duration length = std::max(from_seconds(bytes / slowest.bytes_per_second()),
-                                     least_time / network_.rails * ports_a_node_);
-    if (sender.node == on_the_way.node) return Engine::later(engine_.now(), length);
-    Duration& until = sending_until_[std::size_t{sender.node} * ports_a_node_ + sender.adapter];
-    return until = Engine::later(std::max(until, engine_.now()), length);
-  }
-
-  bool is_plain_;
-  std::vector<Duration> sending_until_;
+  Duration port_time_;
+  PagedTable<Duration> sending_until_;
 };
 
 }  // namespace

@@ -9,6 +9,9 @@ using platform::NodeId;
 
 namespace {
 
+// The state of so many is near enough to the processor that prefetching it gains nothing.
+constexpr std::size_t processes_in_cache = 2000;
+
 // The most that a node can send at once. Where neighbours are one link apart, it has several of its own.
 Bandwidth node_bandwidth(const platform::Network& network, const platform::Topology& topology) {
   Bandwidth fastest = network.bandwidth * network.rails;
@@ -28,8 +31,9 @@ Cores::Cores(Engine& engine, Sharing& sharing, const platform::Platform& platfor
       sharing_(sharing),
       platform_(platform),
       cluster_(cluster),
-      on_computed_(engine.handler<&Cores::finish_computing, &Cores::fetch>(this)),
-      on_overhead_done_(engine.handler<&Cores::finish_overhead>(this)) {}
+      on_computed_(engine.handler<&Cores::finish_computing, &Cores::fetch>(this, processes_)),
+      on_overhead_done_(engine.handler<&Cores::finish_overhead, &Cores::fetch_overhead>(this, processes_)),
+      lone_processes_(engine) {}
 
 ProcessId Cores::add_processes(const platform::Allocation& allocation, double slowdown) {
   const auto first = static_cast<ProcessId>(processes_.size());
@@ -42,16 +46,16 @@ ProcessId Cores::add_processes(const platform::Allocation& allocation, double sl
                           .random = Random(platform_.seed, processes_.size()),
                           .cores = allocation.cores_per_rank});
   }
+  if (processes_.size() > processes_in_cache) engine_.start_prefetching();
   node_of_.insert(node_of_.end(), allocation.node_of_rank.begin(), allocation.node_of_rank.end());
-  const bool takes_turns = find_crowding();
-  if (takes_turns || platform_.nodes.shared_cores || platform_.network.cpu_per_byte > Duration::zero())
-    share_cores();
+  find_crowding();
+  if (!cores_wanted_.empty()) share_cores();
   turn_time_ = std::min(scaled(platform_.nodes.switch_time, processes_a_core_ - 1), Engine::horizon);
   return first;
 }
 
-// Returns whether some node shares its cores round-robin.
-bool Cores::find_crowding() {
+// Keeps the cores that each node is asked for if any cores are to be shared.
+void Cores::find_crowding() {
   std::vector<std::uint64_t> wanted(cluster_.nodes.size());
   for (ProcessId process = 0; process < processes_.size(); ++process)
     wanted[node_of_[process]] += processes_[process].cores;
@@ -68,7 +72,8 @@ bool Cores::find_crowding() {
       takes_turns = true;
     }
   }
-  return takes_turns;
+  if (takes_turns || platform_.nodes.shared_cores || platform_.network.cpu_per_byte > Duration::zero())
+    cores_wanted_ = std::move(wanted);
 }
 
 void Cores::share_cores() {
@@ -78,14 +83,25 @@ void Cores::share_cores() {
     // The kernel needs this much of a core to keep up with the link, and can use no more than one.
     const double at_line_rate = to_seconds(platform_.network.cpu_per_byte) *
                                 node_bandwidth(platform_.network, *cluster_.topology).bytes_per_second();
-    const double kernel_share = at_line_rate > 0 ? std::min(at_line_rate, 1.0) : 1;
-    for (const platform::Node& node : cluster_.nodes)
-      nodes_.push_back({add(node.cores), {add(kernel_share), add(kernel_share)}});
+    kernel_share_ = at_line_rate > 0 ? std::min(at_line_rate, 1.0) : 1;
+    nodes_.resize(cluster_.nodes.size());
   }
   for (ProcessId id = 0; id < processes_.size(); ++id) {
     Process& process = processes_[id];
     if (process.thread == Sharing::unlimited && cluster_.nodes[node_of_[id]].cores > process.cores)
       process.thread = add(1);
+  }
+}
+
+// When the node is first used, since until then another job may add processes to it.
+[[gnu::noinline]] void Cores::add_resources(NodeId node) {
+  const auto add = [&](double cores) { return sharing_.add(ResourceKind::core, cores); };
+  const std::uint32_t cores = cluster_.nodes[node].cores;
+  if (processes_on_[node] == 1 && host_ == Sharing::unlimited && cores_wanted_[node] <= cores) {
+    nodes_[node].lone =
+        lone_processes_.add(cores, static_cast<std::uint32_t>(cores_wanted_[node]), kernel_share_);
+  } else {
+    nodes_[node] = {add(cores), {add(kernel_share_), add(kernel_share_)}};
   }
 }
 
@@ -125,11 +141,14 @@ void Cores::serve(RunQueue& queue) {
 
 void Cores::run(ProcessId process, Duration length, Signal done) {
   if (nodes_.empty()) return engine_.after(length, done);
+  const NodeResources& node = resources_of(node_of_[process]);
+  if (node.lone != no_slot)
+    return lone_processes_.start(node.lone, LoneProcesses::Sort::process, to_seconds(length), done);
   const Process& state = processes_[process];
   // A process with more threads than the host has cores keeps the pace that it was recorded with there.
   const std::uint32_t of_host = std::min(state.cores, platform_.nodes.shared_cores.value_or(1));
-  sharing_.start(std::array{Use{nodes_[node_of_[process]].cores, static_cast<float>(state.cores)},
-                            Use{state.thread}, Use{host_, static_cast<float>(of_host)}},
+  sharing_.start(std::array{Use{node.cores, static_cast<float>(state.cores)}, Use{state.thread},
+                            Use{host_, static_cast<float>(of_host)}},
                  to_seconds(length), done);
 }
 
@@ -145,6 +164,7 @@ void Cores::finish_computing(ProcessId process) {
 
 void Cores::charge(ProcessId process, Duration overhead, Signal done) {
   Process& state = processes_[process];
+  has_charged_ = true;
   if (nodes_.empty()) {
     if (state.done) state.debt = Engine::later(state.debt, overhead);
     state.busy_until = Engine::later(std::max(state.busy_until, engine_.now()), overhead);
@@ -154,6 +174,11 @@ void Cores::charge(ProcessId process, Duration overhead, Signal done) {
   const bool idle = state.overheads.empty();
   state.overheads.push(overheads_, overheads_.add({overhead, done}));
   if (idle) run(process, overhead, on_overhead_done_(process));
+}
+
+void Cores::fetch_overhead(ProcessId process) const {
+  if (const SlotQueue& queue = processes_[process].overheads; !queue.empty())
+    engine_.fetch(overheads_[queue.front()].done);
 }
 
 void Cores::finish_overhead(ProcessId process) {
@@ -169,9 +194,15 @@ void Cores::handle_bytes(NodeId node, Direction direction, double bytes, Signal 
     engine_.soon(done);  // a storage server, whose cores nobody else wants
     return;
   }
-  const NodeResources& own = nodes_[node];
+  const NodeResources& own = resources_of(node);
+  const double seconds = bytes * to_seconds(platform_.network.cpu_per_byte);
+  if (own.lone != no_slot) {
+    const auto sort =
+        direction == Direction::out ? LoneProcesses::Sort::sending : LoneProcesses::Sort::receiving;
+    return lone_processes_.start(own.lone, sort, seconds, done);
+  }
   sharing_.start(std::array{Use{own.kernel[static_cast<std::size_t>(direction)]}, Use{own.cores}, Use{host_}},
-                 bytes * to_seconds(platform_.network.cpu_per_byte), done);
+                 seconds, done);
 }
 
 }  // namespace foresim::sim

@@ -2,7 +2,8 @@
 // outnumber cores, and the CPU time that messages cost. A process that is blocked needs no core.
 //
 // Where nothing competes for a core, all this is arithmetic on each process's own clock. Otherwise every task
-// is a flow through the cores that it may use, and they are shared max-min fairly.
+// is a flow through the cores that it may use, and they are shared max-min fairly: by LoneProcesses where a
+// node has one process, and else by Sharing.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -14,6 +15,7 @@
 #include "platform/cluster.hpp"
 #include "random/random.hpp"
 #include "sim/hardware/node/location.hpp"
+#include "sim/hardware/node/lone_processes.hpp"
 #include "sim/sharing/sharing.hpp"
 
 namespace foresim::sim {
@@ -49,7 +51,8 @@ class Cores {
   void charge(ProcessId process, Duration overhead, Signal done);
   // Whether the process has overheads left to serve. Charging it nothing waits for them.
   bool owes(ProcessId process) const {
-    return !processes_[process].overheads.empty() || processes_[process].busy_until > engine_.now();
+    return has_charged_ &&
+           (!processes_[process].overheads.empty() || processes_[process].busy_until > engine_.now());
   }
 
   // What a packet waits for the other processes of a shared core to poll and yield. One that is at work has
@@ -58,13 +61,18 @@ class Cores {
     return turn_time_ > Duration::zero() && !owes(process) ? turn_time_ : Duration::zero();
   }
 
+  bool may_take_turns() const { return platform_.nodes.switch_time > Duration::zero(); }
+  void prefetch_process(ProcessId process) const {
+    if (has_charged_) prefetch(&processes_[process]);
+  }
+
   // The kernel's work on bytes that a node sends or receives, spread over the time that they take on its
   // link.
   enum class Direction : std::uint8_t { out, in };
   void handle_bytes(platform::NodeId node, Direction direction, double bytes, Signal done);
 
  private:
-  struct Process {
+  struct alignas(64) Process {
     double slowdown = 1;
     Random random;
     Signal done;  // set while it computes
@@ -78,8 +86,9 @@ class Cores {
   };
 
   struct NodeResources {
-    ResourceId cores;
-    std::array<ResourceId, 2> kernel;  // by Direction
+    ResourceId cores = Sharing::unlimited;
+    std::array<ResourceId, 2> kernel{};  // by Direction
+    Slot lone = no_slot;                 // in their place, its number among the LoneProcesses
   };
 
   struct Overhead {
@@ -94,12 +103,19 @@ class Cores {
     std::deque<std::pair<ProcessId, Duration>> waiting;
   };
 
-  bool find_crowding();
+  void find_crowding();
+  const NodeResources& resources_of(platform::NodeId node) {
+    const NodeResources& own = nodes_[node];
+    if (own.cores == Sharing::unlimited && own.lone == no_slot) add_resources(node);
+    return own;
+  }
+  void add_resources(platform::NodeId node);
   void share_cores();
   RunQueue* run_queue_of(ProcessId process);
   void serve(RunQueue& queue);
   void run(ProcessId process, Duration length, Signal done);
   void fetch(ProcessId process) const { engine_.fetch(processes_[process].done); }
+  void fetch_overhead(ProcessId process) const;
   void finish_computing(ProcessId process);
   void finish_overhead(ProcessId process);
 
@@ -107,17 +123,21 @@ class Cores {
   Sharing& sharing_;
   const platform::Platform& platform_;
   const platform::Cluster& cluster_;
+  std::vector<Process> processes_;
   Handler on_computed_;
   Handler on_overhead_done_;
-  std::vector<Process> processes_;
+  LoneProcesses lone_processes_;
+  bool has_charged_ = false;
   std::vector<platform::NodeId> node_of_;
   std::vector<Location> locations_;
   std::vector<std::uint32_t> processes_on_;  // by node
   absl::flat_hash_map<platform::NodeId, RunQueue> run_queues_;
   double processes_a_core_ = 1;  // where they are most crowded
   Duration turn_time_{};
-  ResourceId host_ = Sharing::unlimited;  // the machine that all nodes are guests of
-  std::vector<NodeResources> nodes_;      // empty unless cores are shared
+  ResourceId host_ = Sharing::unlimited;     // the machine that all nodes are guests of
+  std::vector<NodeResources> nodes_;         // empty unless cores are shared
+  std::vector<std::uint64_t> cores_wanted_;  // by node
+  double kernel_share_ = 1;
   Pool<Overhead> overheads_;
 };
 

@@ -14,9 +14,18 @@ using trace::Rank;
 
 namespace {
 
-// A block that is moved by itself takes a cache line where it is read and one where it is written. The core
-// goes through these at the pace of its arithmetic, since they are no stream.
-constexpr Bytes touched_for_a_block{128};
+// Collectives that may be under way together are told apart by their numbers. The blocking calls in which
+// some ranks run ahead of others are not, as in MPI libraries, so that their messages can queue up together.
+// The name decides, since a blocking call that was cut in two has a request on its own rank only.
+std::int32_t first_tag(const trace::Function& function, Collective collective, std::uint32_t number) {
+  constexpr std::uint32_t in_order = 1U << 30U;
+  const bool may_run_ahead =
+      (has_root(collective) || collective == Collective::scan || collective == Collective::exscan) &&
+      !function.name.starts_with("MPI_I") && !function.name.starts_with("MPI_Start");
+  if (may_run_ahead) number = static_cast<std::uint32_t>(collective);
+  return static_cast<std::int32_t>(number * collectives::Step::channels % in_order +
+                                   (may_run_ahead ? in_order : 0));
+}
 
 Posting posting_of(collectives::Sending sending) {
   switch (sending) {
@@ -40,10 +49,11 @@ CollectiveRuns::CollectiveRuns(Engine& engine, const collectives::Policy& policy
       messages_(messages),
       progress_(progress),
       requests_(requests),
-      on_advance_(engine.handler<&CollectiveRuns::advance, &CollectiveRuns::fetch>(this)),
-      on_worked_(engine.handler<&CollectiveRuns::end_local_work, &CollectiveRuns::fetch>(this)),
-      on_resume_(engine.handler<&CollectiveRuns::resume, &CollectiveRuns::fetch>(this)),
-      on_message_done_(engine.handler<&CollectiveRuns::message_done, &CollectiveRuns::fetch>(this)),
+      on_advance_(engine.handler<&CollectiveRuns::advance, &CollectiveRuns::fetch>(this, runs_)),
+      on_worked_(engine.handler<&CollectiveRuns::end_local_work, &CollectiveRuns::fetch>(this, runs_)),
+      on_resume_(engine.handler<&CollectiveRuns::resume, &CollectiveRuns::fetch>(this, runs_)),
+      on_message_done_(
+          engine.handler<&CollectiveRuns::message_done, &CollectiveRuns::fetch_if_last>(this, runs_)),
       attendance_(definitions),
       positions_(definitions),
       layouts_(definitions.communicators.size()) {}
@@ -54,6 +64,8 @@ void CollectiveRuns::start(Rank rank, const trace::Function& function, const Ope
   Run& run = runs_[slot];
   run.rank = rank;
   run.meeting = attendance_.arrive(rank, call.communicator, engine_.now());
+  run.tag = first_tag(function, call.collective, run.meeting.number);
+  run.next_peer = rank;
   run.ticket = ticket;
   run.starter = no_slot;
   run.collective = call.collective;
@@ -62,7 +74,9 @@ void CollectiveRuns::start(Rank rank, const trace::Function& function, const Ope
                                                                                    : call.collective);
   if (call.collective == Collective::neighbour) {
     list_neighbours(call.communicator, shares);
-    if (!take_step(slot)) return;
+    planned_.clear();
+    add_moves(step_, definitions_.communicators[call.communicator].members, planned_);
+    keep_moves(run);
   } else {
     collectives::Invocation invocation =
         collectives::invocation_of(rank, call, shares, positions_, run.sizes);
@@ -114,57 +128,81 @@ void CollectiveRuns::check_memory(const Run& run) const {
       "have it send them in turn, with --set mpi.algorithms.alltoall=pairwise, or use fewer ranks");
 }
 
+// Returns whether any steps were left. A schedule is not run past one that starts or waits for another, since
+// that one may use its memory.
+[[gnu::noinline]] bool CollectiveRuns::plan(Run& run) {
+  constexpr std::size_t enough = 24;
+  const std::vector<Rank>& members = definitions_.communicators[run.meeting.communicator].members;
+  planned_.clear();
+  while (planned_.size() < enough && run.schedule.next(step_)) {
+    if (!step_.started.has_ended()) {
+      planned_.push_back(Move{.from = static_cast<Rank>(to_start_.add(std::move(step_.started))),
+                              .kind = Move::Kind::start});
+      break;
+    }
+    check_memory(run);
+    add_moves(step_, members, planned_);
+    if (step_.waits_for_started) break;
+  }
+  keep_moves(run);
+  return !run.moves.empty();
+}
+
+void CollectiveRuns::keep_moves(Run& run) {
+  if (run.moves.capacity() > 2 * planned_.size() + 32) run.moves = std::vector<Move>();
+  run.moves.assign(planned_.begin(), planned_.end());
+  run.next = 0;
+}
+
 // Returns whether the step is over already.
 bool CollectiveRuns::take_step(Slot slot) {
   Run& run = runs_[slot];
-  check_memory(run);
-  const std::vector<Rank>& members = definitions_.communicators[run.meeting.communicator].members;
-  const auto rank_at = [&](int position) { return members.empty() ? position : members[position]; };
-  const auto tag = static_cast<std::int32_t>(
-      (run.meeting.number * collectives::Step::channels + step_.channel) & 0x7fffffffU);
+  Move* const first = &run.moves[run.next];
+  const Rank rank = run.rank;
+  const std::int32_t tag = run.tag + first->channel;
   const std::uint32_t context = context_of(run.meeting.communicator, Lane::collective);
   const Ticket ticket{on_message_done_(slot)};
-  run.pending = static_cast<std::uint32_t>(step_.receives.size() + step_.sends.size()) + 1;
-  if (step_.waits_for_started) run.pending += std::exchange(run.started, 0);
-  run.to_reduce = collectives::plus(step_.reduced, touched_for_a_block * step_.picked);
-  run.to_copy = step_.copied;
   const std::uint16_t flags =
-      step_.sending == collectives::Sending::synchronous ? std::uint16_t{trace::Flag::synchronous} : 0;
-  for (const int from : step_.receives)
-    messages_.receive({rank_at(from), run.rank, tag, context}, 0, {}, ticket);
-  for (const collectives::Send& send : step_.sends) {
-    messages_.send({run.rank, rank_at(send.to), tag, context}, send.bytes, flags, {}, ticket,
-                   posting_of(step_.sending));
+      first->sending == collectives::Sending::synchronous ? std::uint16_t{trace::Flag::synchronous} : 0;
+  run.pending = 1;
+  // Its cache misses then pass while the receives are posted.
+  if (first->to != run.next_peer && first->to != trace::no_rank && engine_.prefetches())
+    messages_.prefetch_for(first->to);
+  Move* end = first;
+  do {
+    if (end->from == trace::no_rank) continue;
+    ++run.pending;
+    messages_.receive({end->from, rank, tag, context}, 0, {}, ticket);
+  } while (!(end++)->ends_step);
+  for (const Move* move = first; move != end && move->to != trace::no_rank; ++move) {
+    ++run.pending;
+    messages_.send({rank, move->to, tag, context}, Bytes{move->bytes}, flags, {}, ticket,
+                   posting_of(first->sending));
   }
+  if (first->then_reduces) {
+    first->kind = Move::Kind::reduce;
+  } else {
+    run.next += static_cast<std::uint32_t>(end - first);
+  }
+  if (end != run.moves.data() + run.moves.size() && end->to != trace::no_rank) run.next_peer = end->to;
   return --run.pending == 0;
 }
 
 // The new run posts its first messages before its starter goes on.
-void CollectiveRuns::start_beside(Slot slot) {
+[[gnu::noinline]] void CollectiveRuns::start_beside(Slot slot, Slot schedule) {
   const Slot other = runs_.reuse();
   Run& starter = runs_[slot];
   Run& run = runs_[other];
-  run.rank = starter.rank;
+  run.rank = run.next_peer = starter.rank;
   run.meeting = starter.meeting;
+  run.tag = starter.tag;
   run.collective = starter.collective;
   run.starter = slot;
-  run.schedule = std::move(step_.started);
+  run.schedule = std::move(to_start_[schedule]);
+  to_start_.release(schedule);
   ++starter.started;
   engine_.soon(on_advance_(other));
   engine_.soon(on_advance_(slot));
-}
-
-bool CollectiveRuns::begins_local_work(Slot slot) {
-  Run& run = runs_[slot];
-  if (run.to_reduce != Bytes{}) {
-    ranks_.reduce(run.rank, std::exchange(run.to_reduce, {}), on_worked_(slot));
-  } else if (run.to_copy != Bytes{}) {
-    ranks_.copy(run.rank, std::exchange(run.to_copy, {}), on_worked_(slot));
-  } else {
-    return false;
-  }
-  progress_.begin_local_work(run.rank);
-  return true;
 }
 
 // The next step's messages are posted before the rank reads what has come meanwhile.
@@ -174,15 +212,32 @@ void CollectiveRuns::end_local_work(Slot slot) {
   progress_.end_local_work(rank);
 }
 
-void CollectiveRuns::advance(Slot slot) {
-  while (!begins_local_work(slot)) {
-    if (!runs_[slot].schedule.next(step_)) return finish(slot);
-    if (!step_.started.has_ended()) return start_beside(slot);
-    if (!take_step(slot)) return;
+[[gnu::noinline]] void CollectiveRuns::advance(Slot slot) {
+  Run& run = runs_[slot];
+  while (run.next < run.moves.size() || (!run.schedule.has_ended() && plan(run))) {
+    const Move& move = run.moves[run.next];
+    if (move.kind == Move::Kind::messages) {
+      if (take_step(slot)) continue;
+      return;
+    }
+    ++run.next;
+    if (move.kind == Move::Kind::start) return start_beside(slot, static_cast<Slot>(move.from));
+    if (move.kind == Move::Kind::wait_for_started) {
+      run.pending = std::exchange(run.started, 0);
+      if (run.pending == 0) continue;
+      return;
+    }
+    if (move.kind == Move::Kind::reduce) {
+      ranks_.reduce(run.rank, Bytes{move.bytes}, on_worked_(slot));
+    } else {
+      ranks_.copy(run.rank, Bytes{move.bytes}, on_worked_(slot));
+    }
+    return progress_.begin_local_work(run.rank);
   }
+  finish(slot);
 }
 
-void CollectiveRuns::finish(Slot slot) {
+[[gnu::noinline]] void CollectiveRuns::finish(Slot slot) {
   const Run& run = runs_[slot];
   runs_.release(slot);
   if (run.starter == no_slot) {
@@ -200,8 +255,14 @@ void CollectiveRuns::resume(Slot slot) {
 }
 
 void CollectiveRuns::fetch(Slot slot) const {
-  prefetch(runs_[slot].schedule.memory(), 256);
-  messages_.fetch_inbox(runs_[slot].rank);
+  const Run& run = runs_[slot];
+  prefetch(run.moves.data() + run.next);
+  messages_.prefetch_for(run.rank);
+  messages_.prefetch_for(run.next_peer);
+}
+
+void CollectiveRuns::fetch_if_last(Slot slot) const {
+  if (runs_[slot].pending <= 2) fetch(slot);
 }
 
 void CollectiveRuns::message_done(Slot slot) {

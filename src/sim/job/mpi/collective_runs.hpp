@@ -10,7 +10,7 @@
 
 #include "collectives/node_layout.hpp"
 #include "collectives/traced_call.hpp"
-#include "sim/job/mpi/point_to_point.hpp"
+#include "sim/job/mpi/moves.hpp"
 #include "trace/attendance.hpp"
 
 namespace foresim::sim {
@@ -36,10 +36,12 @@ class CollectiveRuns {
   struct alignas(64) Run {
     trace::Rank rank = 0;
     std::uint32_t pending = 0;
+    std::int32_t tag = 0;  // of its first channel
+    std::uint32_t next = 0;
+    trace::Rank next_peer = 0;
+    std::vector<Move> moves;
     trace::Meeting meeting;
     collectives::Schedule schedule;
-    Bytes to_reduce;  // once the step's messages have completed
-    Bytes to_copy;
     trace::Collective collective{};
     std::uint32_t started = 0;  // runs beside this one that it does not wait for yet
     Slot starter = no_slot;     // of such a run
@@ -50,14 +52,16 @@ class CollectiveRuns {
   const collectives::NodeLayout* layout_of(trace::CommunicatorId communicator);
   void list_neighbours(trace::CommunicatorId communicator, std::span<const trace::Operation> shares);
   void check_memory(const Run& run) const;
+  bool plan(Run& run);
+  void keep_moves(Run& run);
   bool take_step(Slot slot);
-  void start_beside(Slot slot);
-  bool begins_local_work(Slot slot);
+  void start_beside(Slot slot, Slot schedule);
   void end_local_work(Slot slot);
   void advance(Slot slot);
   void finish(Slot slot);
   void resume(Slot slot);
   void fetch(Slot slot) const;
+  void fetch_if_last(Slot slot) const;
   void message_done(Slot slot);
 
   Engine& engine_;
@@ -67,13 +71,15 @@ class CollectiveRuns {
   PointToPoint& messages_;
   ProgressEngine& progress_;
   Requests& requests_;
+  Pool<Run> runs_;
   Handler on_advance_;  // for a rank that has not left MPI since the step began
   Handler on_worked_;
   Handler on_resume_;
   Handler on_message_done_;
   trace::Attendance attendance_;
-  Pool<Run> runs_;
   collectives::Step step_;
+  std::vector<Move> planned_;
+  Pool<collectives::Schedule> to_start_;
   trace::Positions positions_;
   // By communicator, once it has been used. Those with the same members have one layout, or null.
   std::vector<std::optional<const collectives::NodeLayout*>> layouts_;

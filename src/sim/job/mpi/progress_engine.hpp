@@ -4,6 +4,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 
 #include <vector>
 
@@ -18,10 +19,12 @@ class ProgressEngine {
   ProgressEngine(Engine& engine, const platform::Mpi& mpi, trace::Rank ranks)
       : engine_(engine), states_(mpi.progress == platform::ProgressMode::in_calls ? ranks : 0) {}
 
+  bool is_in_background() const { return states_.empty(); }
+
   // If the rank cannot act now, keeps `retry` to raise when it can, and returns true.
   bool postpones(trace::Rank rank, Signal retry) {
     if (states_.empty() || states_[rank].polls()) return false;
-    postponed_[rank].push_back(retry);
+    postpone(rank, retry);
     return true;
   }
 
@@ -48,22 +51,31 @@ class ProgressEngine {
 
  private:
   struct State {
-    std::uint32_t working : 31 = 0;
+    std::uint32_t working : 30 = 0;
+    bool has_postponed : 1 = false;
     bool outside_mpi : 1 = false;
 
     bool polls() const { return !outside_mpi && working == 0; }
   };
 
+  [[gnu::noinline]] void postpone(trace::Rank rank, Signal retry) {
+    states_[rank].has_postponed = true;
+    postponed_[rank].push_back(retry);
+  }
+
   void catch_up(trace::Rank rank) {
-    if (!states_[rank].polls()) return;
-    if (auto waiting = postponed_.extract(rank)) {
-      for (const Signal retry : waiting.mapped()) engine_.raise(retry);
-    }
+    if (states_[rank].has_postponed && states_[rank].polls()) retry_postponed(rank);
+  }
+
+  [[gnu::noinline]] void retry_postponed(trace::Rank rank) {
+    states_[rank].has_postponed = false;
+    const auto waiting = postponed_.extract(rank);
+    for (const Signal retry : waiting.mapped()) engine_.raise(retry);
   }
 
   Engine& engine_;
   std::vector<State> states_;
-  absl::flat_hash_map<trace::Rank, std::vector<Signal>> postponed_;
+  absl::flat_hash_map<trace::Rank, absl::InlinedVector<Signal, 4>> postponed_;
 };
 
 }  // namespace foresim::sim

@@ -33,17 +33,22 @@ struct Ticket {
 class Requests : public Pool<Request> {
  public:
   explicit Requests(Engine& engine)
-      : engine_(engine), on_done_(engine.handler<&Requests::finish, &Requests::fetch_waiter>(this)) {}
+      : engine_(engine), on_done_(engine.handler<&Requests::finish, &Requests::fetch_waiter>(this, *this)) {}
   Requests(const Requests&) = delete;
   Requests& operator=(const Requests&) = delete;
 
   Ticket issue(const trace::Operation& operation) {
-    const Slot slot = add({.action = operation.action,
-                           .collective = operation.collective,
-                           .peer = operation.peer,
-                           .tag = operation.tag,
-                           .communicator = operation.communicator,
-                           .bytes = operation.bytes});
+    const Slot slot = reuse();
+    Request& request = (*this)[slot];
+    request.action = operation.action;
+    request.collective = operation.collective;
+    request.done = request.keeps_recorded_time = false;
+    request.peer = operation.peer;
+    request.tag = operation.tag;
+    request.communicator = operation.communicator;
+    request.bytes = operation.bytes;
+    request.waiter = {};
+    request.partner.start = Duration::min();
     return {on_done_(slot), slot};
   }
 
