@@ -39,7 +39,7 @@ std::vector<RanksAlike> group_places(const EarlyEnd& end, bool by_awaited) {
     group.ranks.push_back(rank);
     group.await_the_same &= place.awaited == end.ranks[group.ranks.front()].awaited;
   }
-  std::ranges::stable_partition(groups, [&](const RanksAlike& group) {
+  std::stable_partition(groups.begin(), groups.end(), [&](const RanksAlike& group) {
     return end.ranks[group.ranks.front()].awaits == LastPlace::Awaits::nothing;
   });
   return groups;

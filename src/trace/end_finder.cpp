@@ -1,7 +1,6 @@
 #include "trace/end_finder.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "trace/names.hpp"
 #include "trace/summary.hpp"
@@ -87,61 +86,62 @@ const EndFinder::Absentees& EndFinder::absent_from(const Begun& collective, Know
   return absent;
 }
 
-bool EndFinder::find_awaited(Rank rank, LastPlace& place, KnownAbsentees& known) const {
+std::vector<EndFinder::Begun> EndFinder::asked_in_last_call(Rank rank) const {
   const RankSoFar& state = ranks_[rank];
   std::vector<Begun> asked = state.blocking;
   for (const Operation& operation : state.last.operations) {
     if (const auto open = state.open.find(operation.request); open != state.open.end())
       asked.push_back(open->second);
   }
-  if (definitions_.kind_of(state.last) == Kind::wait) {
-    // A wait is recorded with its requests only when it returns.
-    if (state.last.operations.empty()) {
-      for (const auto& [request, begun] : state.open) asked.push_back(begun);
-      std::ranges::sort(asked, {}, [](const Begun& begun) { return begun.operation.request; });
-    }
-    place.awaits_any = !definitions_.functions[state.last.function].name.ends_with("all");
+  // A wait is recorded with its requests only when it returns.
+  if (definitions_.kind_of(state.last) == Kind::wait && state.last.operations.empty()) {
+    for (const auto& [request, begun] : state.open) asked.push_back(begun);
+    std::ranges::sort(asked, {}, [](const Begun& begun) { return begun.operation.request; });
   }
+  return asked;
+}
 
-  std::set<Rank> senders;
-  std::set<Rank> receivers;
-  const Absentees* absent = nullptr;
-  std::size_t met = 0;
-  for (const Begun& begun : asked) {
-    const Operation& operation = begun.operation;
-    if (operation.action == Action::collective) {
-      const Absentees& missing = absent_from(begun, known);
-      if (missing.count == 0) ++met;
-      if (missing.count > 0 && absent == nullptr) absent = &missing;
-    } else if (operation.action == Action::send) {
-      const bool received = surplus({operation.communicator, rank, operation.peer, operation.tag}) <= 0;
-      if (received) ++met;
-      if (!received) receivers.insert(operation.peer);
-    } else {
-      // A probe takes no message.
-      const bool sent = names_its_channel(operation) &&
-                        surplus({operation.communicator, operation.peer, rank, operation.tag}) >=
-                            (operation.action == Action::probe ? 1 : 0);
-      if (sent) ++met;
-      if (!sent) senders.insert(operation.peer);
-    }
+bool EndFinder::add_missing(Rank rank, const Begun& begun, KnownAbsentees& known, Missing& missing) const {
+  const Operation& operation = begun.operation;
+  if (operation.action == Action::collective) {
+    const Absentees& absent = absent_from(begun, known);
+    if (absent.count == 0) return false;
+    if (missing.absent == nullptr) missing.absent = &absent;
+  } else if (operation.action == Action::send) {
+    if (surplus({operation.communicator, rank, operation.peer, operation.tag}) <= 0) return false;
+    missing.receivers.insert(operation.peer);
+  } else {
+    const std::int64_t needed = operation.action == Action::probe ? 1 : 0;  // a probe takes no message
+    if (names_its_channel(operation) &&
+        surplus({operation.communicator, operation.peer, rank, operation.tag}) >= needed)
+      return false;
+    missing.senders.insert(operation.peer);
   }
+  return true;
+}
 
-  // A short send needs no receive, so a missing message is the likelier cause.
-  if (const std::set<Rank>& peers = senders.empty() ? receivers : senders;
-      !senders.empty() || (!receivers.empty() && absent == nullptr)) {
-    place.awaits = senders.empty() ? LastPlace::Awaits::receive : LastPlace::Awaits::send;
+bool EndFinder::find_awaited(Rank rank, LastPlace& place, KnownAbsentees& known) const {
+  Missing missing;
+  bool lacks_all = true;
+  for (const Begun& begun : asked_in_last_call(rank)) lacks_all &= add_missing(rank, begun, known, missing);
+  const Function& function = definitions_.functions[ranks_[rank].last.function];
+  const bool one_will_do = function.kind == Kind::wait && !function.name.ends_with("all");
+
+  // A short send needs no receive, so anything else that is missing is the likelier cause.
+  if (missing.senders.empty() && missing.absent != nullptr) {
+    place.awaits = LastPlace::Awaits::collective;
+    place.awaited = missing.absent->first;
+    place.awaited_count = missing.absent->count;
+  } else {
+    const std::set<Rank>& peers = missing.senders.empty() ? missing.receivers : missing.senders;
+    if (peers.empty()) return false;
+    place.awaits = missing.senders.empty() ? LastPlace::Awaits::receive : LastPlace::Awaits::send;
+    place.awaits_any = one_will_do;
     if (!peers.contains(any_rank)) place.awaited.assign(peers.begin(), peers.end());
     place.awaited_count = place.awaited.size();
     place.awaited.resize(std::min(place.awaited.size(), LastPlace::most_awaited));
-  } else if (absent != nullptr) {
-    place.awaits = LastPlace::Awaits::collective;
-    place.awaited = absent->first;
-    place.awaited_count = absent->count;
   }
-  const bool may_go_on = place.state == LastPlace::State::polling || (place.awaits_any && met > 0);
-  if (place.awaits == LastPlace::Awaits::collective) place.awaits_any = false;
-  return place.awaits != LastPlace::Awaits::nothing && !may_go_on;
+  return place.state != LastPlace::State::polling && (lacks_all || !one_will_do);
 }
 
 EarlyEnd EndFinder::result() const {

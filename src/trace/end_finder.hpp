@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "trace/early_end.hpp"
@@ -41,11 +42,21 @@ class EndFinder final : public Sink {
   };
   using KnownAbsentees = std::map<std::pair<CommunicatorId, std::uint64_t>, Absentees>;
 
+  // The partners that some operations lack.
+  struct Missing {
+    std::set<Rank> senders;
+    std::set<Rank> receivers;
+    const Absentees* absent = nullptr;  // from the first collective that has any
+  };
+
   void count(const ChannelKey& channel, std::int64_t sends);
   void begin(Rank rank, const Operation& operation);
   void complete(Rank rank, const Operation& operation);
   std::int64_t surplus(const ChannelKey& channel) const;
   const Absentees& absent_from(const Begun& collective, KnownAbsentees& known) const;
+  std::vector<Begun> asked_in_last_call(Rank rank) const;
+  // Returns false if it lacks none.
+  bool add_missing(Rank rank, const Begun& begun, KnownAbsentees& known, Missing& missing) const;
   // Returns whether the rank is certain to wait for those.
   bool find_awaited(Rank rank, LastPlace& place, KnownAbsentees& known) const;
 

@@ -119,3 +119,14 @@ def test_a_sweep_does_not_rank_it(foresim, with_whole):
     assert [point["complete"] for point in foresim.json(*sweep)["points"]] == [False] * 2 + [
         True
     ] * 2 * with_whole
+
+
+def test_a_wait_that_might_still_return_is_no_deadlock(foresim):
+    def ending(*sends_of_rank_1):
+        calls = [{"rank": 0, "function": "MPI_Irecv", "peer": 1, "tag": tag} for tag in [1, 2]]
+        calls.append({"rank": 0, "function": "MPI_Waitany", "operations": [], "unfinished": True})
+        calls += [{"rank": 1, "function": "MPI_Send", "peer": 0, "tag": tag} for tag in sends_of_rank_1]
+        calls.append({"rank": 1, "function": "MPI_Recv", "peer": 0, "unfinished": True})
+        return foresim.json("info", write_trace(foresim, "any.jsonl", 2, *calls))["deadlock"]
+
+    assert ending() and ending(3) and not ending(1)

@@ -13,31 +13,46 @@ namespace {
 // How many calls are read in all, in search of one call's receivers.
 constexpr std::uint64_t calls_for_receivers = 4'000'000;
 
+// The receives that a rank posts during some time.
+class PostedReceives {
+ public:
+  explicit PostedReceives(Interval time) : time_(time) {}
+
+  bool are_over(const Walk& walk) const { return walk.start() > time_.to && open_.empty(); }
+
+  // Takes the rank's operations in order. For one that ends such a receive, gives when that was posted.
+  std::optional<double> note(const Walk& walk, const trace::Operation& operation) {
+    if (operation.action == trace::Action::complete) {
+      const auto post = open_.extract(operation.request);
+      return post ? std::optional(post.mapped()) : std::nullopt;
+    }
+    if (operation.action != trace::Action::receive || walk.start() <= time_.from || walk.start() > time_.to)
+      return std::nullopt;
+    if (operation.request == trace::no_request) return walk.start();
+    open_[operation.request] = walk.start();
+    return std::nullopt;
+  }
+
+ private:
+  Interval time_;
+  absl::flat_hash_map<trace::RequestId, double> open_;
+};
+
 // Adds when `peer` posted its receives for these calls of the sender's.
 void find_receivers(const IndexedRun& run, trace::Rank sender, std::multiset<std::uint64_t> sends,
                     trace::Rank peer, Interval waiting, std::uint64_t allowance,
                     std::vector<Awaited>& awaited) {
   const StretchRange later = run.touching(peer, {waiting.from, HUGE_VAL});
   if (later.empty()) return;
-  absl::flat_hash_map<trace::RequestId, double> posted;  // during the waiting
+  PostedReceives posted(waiting);
   Walk walk(run);
-  for (walk.open(later.first); !sends.empty() && allowance-- > 0 && walk.next_of_rank();) {
-    const bool meanwhile = walk.start() > waiting.from && walk.start() <= waiting.to;
-    if (walk.start() > waiting.to && posted.empty()) return;
+  walk.open(later.first);
+  while (!sends.empty() && allowance-- > 0 && walk.next_of_rank() && !posted.are_over(walk)) {
     for (const trace::Operation& operation : walk.call().operations) {
-      if (operation.action == trace::Action::receive && operation.request != trace::no_request) {
-        if (meanwhile) posted[operation.request] = walk.start();
-        continue;
-      }
-      std::optional<double> begun;
-      if (operation.action == trace::Action::receive && meanwhile) begun = walk.start();
-      if (operation.action == trace::Action::complete) {
-        if (const auto post = posted.extract(operation.request)) begun = post.mapped();
-      }
-      if (operation.action == trace::Action::probe || !receives_a_message(operation) ||
-          operation.peer != sender || !sends.extract(operation.sent.call))
-        continue;
-      if (begun) awaited.push_back({peer, false, *begun});
+      const std::optional<double> begun = posted.note(walk, operation);
+      const bool is_ours = operation.action != trace::Action::probe && receives_a_message(operation) &&
+                           operation.peer == sender && sends.extract(operation.sent.call);
+      if (is_ours && begun) awaited.push_back({peer, false, *begun});
     }
   }
 }
