@@ -3,7 +3,7 @@
 
 #include "driver.h"
 
-enum { max_ranks = 64 };
+enum { max_ranks = 256 };
 
 // Conjugate gradients: gather the vector, multiply, and take two dot products.
 static void gradient(const struct Run* run) {

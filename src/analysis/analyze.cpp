@@ -13,21 +13,6 @@
 namespace foresim::analysis {
 namespace {
 
-std::vector<bool> functions_of_region(const trace::Definitions& definitions, const std::string& name) {
-  std::vector<bool> matches;
-  std::vector<std::string_view> known;
-  for (const trace::Function& function : definitions.functions) {
-    if (function.kind == trace::Kind::region) known.emplace_back(function.name);
-    matches.push_back(function.kind == trace::Kind::region && function.name == name);
-  }
-  if (std::ranges::find(known, name) != known.end()) return matches;
-  if (known.empty()) {
-    throw InputError(
-        "the trace has no regions; mark \"{}\" with foresim_enter and foresim_leave of foresim.h", name);
-  }
-  throw InputError("the trace has no region \"{}\"; {}", name, suggest(name, known));
-}
-
 Attribution::Bounds bounds_of(const Scope& scope, const trace::Definitions& definitions,
                               const trace::Summary& summary) {
   const Duration begin = scope.begin.value_or(Duration::zero());
@@ -135,6 +120,21 @@ std::string_view name_of(WaitState state) {
   static constexpr std::array names{"late_sender", "late_receiver", "collective", "finish",
                                     "polling",     "start",         "other"};
   return names.at(static_cast<std::size_t>(state));
+}
+
+std::vector<bool> functions_of_region(const trace::Definitions& definitions, const std::string& name) {
+  std::vector<bool> matches;
+  std::vector<std::string_view> known;
+  for (const trace::Function& function : definitions.functions) {
+    if (function.kind == trace::Kind::region) known.emplace_back(function.name);
+    matches.push_back(function.kind == trace::Kind::region && function.name == name);
+  }
+  if (std::ranges::find(known, name) != known.end()) return matches;
+  if (known.empty()) {
+    throw InputError(
+        "the trace has no regions; mark \"{}\" with foresim_enter and foresim_leave of foresim.h", name);
+  }
+  throw InputError("the trace has no region \"{}\"; {}", name, suggest(name, known));
 }
 
 Analysis analyze(trace::Source& run, const trace::Summary& summary, const Scope& scope,

@@ -28,6 +28,9 @@ struct Scope {
   bool whole() const { return !begin && !end && region.empty(); }
 };
 
+// By function. Throws InputError if the trace has no such region.
+std::vector<bool> functions_of_region(const trace::Definitions& definitions, const std::string& name);
+
 // What a rank is doing: the parts of a TimeSplit.
 enum class Activity : std::uint8_t { compute, communication, wait, io, core_wait, sleep };
 inline constexpr std::array activity_parts{&trace::TimeSplit::compute,   &trace::TimeSplit::communication,

@@ -27,7 +27,7 @@ std::optional<Duration> Trials::runtime(trace::Source& source, const platform::P
                                         Duration limit) const {
   Stopwatch stopwatch(limit, on_time_);
   try {
-    return sim::Simulation(source, platform, options_).run(&stopwatch).runtime;
+    return sim::Simulation(source, platform, options_).run(nullptr, &stopwatch).runtime;
   } catch (const PastTheLimit&) {
     return std::nullopt;
   }

@@ -30,7 +30,7 @@ std::optional<formats::Write*> writer_of_format_of(const TraceFile& input) {
 // Another format may round the times.
 bool holds_same_run(const TraceFile& file, const trace::Reader& run, bool exactly) {
   try {
-    const auto earlier = open(file, unobserved(), DamageCheck::if_quick);
+    const auto earlier = open_folded(file, unobserved(), DamageCheck::if_quick);
     const trace::Summary& theirs = earlier->summary();
     const trace::Summary& ours = run.summary();
     if (exactly) return earlier->definitions() == run.definitions() && theirs == ours;

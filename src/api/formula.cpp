@@ -43,7 +43,7 @@ Tabulated tabulate(const FormulaRequest& request, Observer& observer) {
   }
   const std::vector<platform::Platform> platforms = request.setup.load_all(request.platforms);
   const PageOutput page(request.page, Inputs{request.traces.paths}.add(request.platforms).add(platforms));
-  const ScalingRuns runs = load_runs(request.traces, platforms, request.setup.options, observer);
+  const ScalingRuns runs = load_runs(request.traces, platforms, request.setup.options, {}, observer);
   const scaling::Grid grid = filled_grid(request.grid, formula, runs.studied());
 
   Tabulated result{

@@ -20,8 +20,11 @@ std::optional<trace::Call> last_call(trace::Reader& reader, trace::Rank rank) {
 
 }  // namespace
 
-Inspection inspect(trace::Reader& reader) {
-  Inspection inspection{totals_of(reader.definitions(), reader.summary())};
+Inspection inspect(trace::Reader& reader, const PartsAsked& asked) {
+  asked.check();
+  const Parts parts = parts_of(asked, reader, reader.summary());
+  Inspection inspection{totals_of(reader.definitions(), reader.summary(), diagnostics_of(parts))};
+  inspection.parts = parts;
   for (trace::Rank rank = 0; !reader.summary().complete && rank < reader.definitions().ranks; ++rank)
     inspection.last_calls.push_back(last_call(reader, rank));
   return inspection;

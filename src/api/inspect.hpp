@@ -13,7 +13,7 @@ struct Inspection : Totals {
   std::vector<std::optional<trace::Call>> last_calls;
 };
 
-Inspection inspect(trace::Reader& reader);
+Inspection inspect(trace::Reader& reader, const PartsAsked& asked = {});
 Json as_json(const Inspection& inspection);
 
 }  // namespace foresim::api

@@ -3,12 +3,35 @@
 #include <map>
 
 #include "formats/open.hpp"
+#include "steps/unrolled.hpp"
 #include "trace/linker.hpp"
 #include "trace/writer.hpp"
 
 namespace foresim::api {
 
+namespace {
+
+std::unique_ptr<trace::Reader> linked_copy(trace::Source& source) {
+  return temporary_trace([&](StagedFile& linked) {
+    trace::Writer writer(linked, source.definitions());
+    writer.finish(trace::link(source, &writer));
+  });
+}
+
+}  // namespace
+
 std::unique_ptr<trace::Reader> open(const TraceFile& file, Observer& observer, DamageCheck check) {
+  std::unique_ptr<trace::Reader> reader = open_folded(file, observer, check);
+  const trace::Repeat& repeat = reader->definitions().repeat;
+  if (repeat.calls.empty()) return reader;
+  steps::check_can_be_unrolled(
+      repeat, "foresim info and simulate take it as it is, and for the rest grow it with fewer --steps");
+  const Stage stage(observer, "writing out the steps of " + file.path);
+  steps::Unrolled unrolled(*reader, repeat.passes);
+  return linked_copy(unrolled);
+}
+
+std::unique_ptr<trace::Reader> open_folded(const TraceFile& file, Observer& observer, DamageCheck check) {
   constexpr std::uint64_t quickly_checked_bytes = 16 << 20U;
   const Stage stage(observer, "reading " + file.path);
   std::unique_ptr<trace::Source> source = formats::open(file.path, file.format);
@@ -17,10 +40,7 @@ std::unique_ptr<trace::Reader> open(const TraceFile& file, Observer& observer, D
       reader->verify();
     return std::unique_ptr<trace::Reader>(static_cast<trace::Reader*>(source.release()));
   }
-  return temporary_trace([&](StagedFile& linked) {
-    trace::Writer writer(linked, source->definitions());
-    writer.finish(trace::link(*source, &writer));
-  });
+  return linked_copy(*source);
 }
 
 std::unique_ptr<trace::Reader> temporary_trace(const std::function<void(StagedFile&)>& write) {

@@ -30,6 +30,9 @@ enum class DamageCheck : std::uint8_t { whole, if_quick };
 // With its links and totals. One that is not a .fsim is converted into a temporary one.
 std::unique_ptr<trace::Reader> open(const TraceFile& file, Observer& observer,
                                     DamageCheck check = DamageCheck::whole);
+// The same, but steps that a grown trace holds once are not written out as often as they repeat.
+std::unique_ptr<trace::Reader> open_folded(const TraceFile& file, Observer& observer,
+                                           DamageCheck check = DamageCheck::whole);
 
 // What `write` puts into a temporary file, which no name refers to by the time that this returns.
 std::unique_ptr<trace::Reader> temporary_trace(const std::function<void(StagedFile&)>& write);

@@ -8,6 +8,7 @@
 namespace foresim::api {
 
 Prediction predict(const PredictRequest& request, Observer& observer) {
+  request.parts.check();
   const std::vector<platform::Platform> platforms = request.setup.load_all(request.platforms);
   JobFolder::Traces traces{{"recorded", trace::Provenance::recorded}};
   for (const platform::Platform& platform : platforms) traces[platform.name] = trace::Provenance::simulated;
@@ -32,6 +33,10 @@ Prediction predict(const PredictRequest& request, Observer& observer) {
   recording.move_to(prediction.traces.front());
   for (std::size_t index = 0; index < predicted.size(); ++index)
     move_file(predicted[index]->path(), prediction.traces[index + 1]);
+  // Last, so that a region's misspelt name loses no recording.
+  for (const web::Run& run : runs)
+    prediction.parts.push_back(parts_of(request.parts, *run.trace, run.trace->summary()));
+  append(prediction.diagnostics, diagnostics_of(prediction.parts.back()));
   return prediction;
 }
 
@@ -40,6 +45,7 @@ Json as_json(const Prediction& prediction) {
   for (const ReportedRun& run : prediction.runs) {
     Json json{{"platform", run.label}};
     json.update(times_as_json(run.summary));
+    add_to_json(prediction.parts[runs.size()], run.summary.runtime, json);
     json["trace"] = prediction.traces[runs.size()];
     runs.push_back(with_diagnostics(json, run.diagnostics));
   }

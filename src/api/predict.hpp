@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/job_folder.hpp"
+#include "api/parts.hpp"
 #include "api/report.hpp"
 #include "api/simulation_setup.hpp"
 
@@ -11,12 +12,14 @@ struct PredictRequest {
   Job job;
   std::vector<std::string> platforms;
   SimulationSetup setup;
+  PartsAsked parts;
   std::string folder = default_job_folder;
 };
 
 // Its first run is the recorded one.
 struct Prediction : Report {
   std::vector<std::string> traces;  // by run
+  std::vector<Parts> parts;
 };
 
 Prediction predict(const PredictRequest& request, Observer& observer);

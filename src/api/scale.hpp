@@ -14,6 +14,7 @@ struct ScaleRequest {
   std::vector<std::string> platforms;  // if none, the traces' own times are studied
   SimulationSetup setup;
   scaling::Questions questions;
+  PartsAsked parts;
   std::string page;
 };
 
@@ -27,7 +28,8 @@ Scaled scale(const ScaleRequest& request, Observer& observer);
 Json as_json(const Scaled& scaled);
 
 // Of runs that are loaded already.
-Scaled scale(const ScalingRuns& runs, const scaling::Questions& questions);
+Scaled scale(const ScalingRuns& runs, const scaling::Questions& questions, const PartsAsked& asked,
+             Observer& observer);
 
 struct StudyRequest {
   struct Size {
@@ -42,6 +44,7 @@ struct StudyRequest {
   std::vector<std::string> platforms;
   SimulationSetup setup;
   scaling::Questions questions;
+  PartsAsked parts;
   std::string folder = default_job_folder;
 };
 

@@ -37,7 +37,11 @@ Json with_speedup(Json json, const scaling::Speedup& measures) {
 
 Json prediction_as_json(const scaling::Prediction& prediction, std::optional<double> size) {
   Json json = timing_as_json(prediction.setting.ranks, size, prediction.parts);
-  json.update(Json{{"low_s", prediction.low}, {"high_s", prediction.high}});
+  json.update(Json{
+      {"low_s", prediction.low},
+      {"high_s", prediction.high},
+      {"method", prediction.method == scaling::Prediction::Method::growing ? "growing" : "laws"},
+      {"trusted", prediction.method == scaling::Prediction::Method::growing && prediction.doubt.empty()}});
   return json;
 }
 
@@ -53,11 +57,11 @@ Json law_as_json(const scaling::Law& law, double error) {
 }
 
 Json laws_as_json(const scaling::Model& model) {
-  Json json{{"runtime", law_as_json(model.law(), model.error())}};
+  Json json{{"runtime", model.agrees_on_runtime() ? law_as_json(model.law(), model.error()) : Json()}};
   for (std::size_t part = 0; part < part_keys.size(); ++part)
-    json[part_keys.at(part)] = law_as_json(model.fit(part).law, model.fit(part).error);
-  const std::optional<scaling::Fit>& joint = model.joint_fit();
-  json["communication_and_wait"] = joint ? law_as_json(joint->law, joint->error) : Json();
+    json[part_keys.at(part)] =
+        model.agrees(part) ? law_as_json(model.fit(part).law, model.fit(part).error) : Json();
+  json["communication_and_wait"] = Json();
   return json;
 }
 
@@ -69,12 +73,21 @@ Json count_or_null(std::optional<double> ranks) { return ranks ? Json(std::llrou
 
 Json curve_as_json(const scaling::PlatformStudy& platform, const scaling::Curve& curve) {
   const auto run_as_json = [&](const scaling::Run& run) {
-    return with_speedup(timing_as_json(run.ranks, run.size, run.parts),
-                        curve.speedup_at(run.ranks, run.runtime()));
+    Json json = with_speedup(timing_as_json(run.ranks, run.size, run.parts),
+                             curve.speedup_at(run.ranks, run.runtime()));
+    json["steps"] = steps_as_json(run.steps);
+    return json;
   };
   const auto predicted = [&](const scaling::Prediction& prediction) {
-    return with_speedup(prediction_as_json(prediction, curve.size),
-                        curve.speedup_at(prediction.setting.ranks, prediction.runtime()));
+    Json json = with_speedup(prediction_as_json(prediction, curve.size),
+                             curve.speedup_at(prediction.setting.ranks, prediction.runtime()));
+    json["steps"] = steps_as_json(prediction.steps);
+    if (!curve.doubt.empty()) json["trusted"] = false;
+    if (prediction.has_figure) return json;
+    for (const char* key : {"runtime_s", "compute_s", "communication_s", "wait_s", "io_s", "speedup",
+                            "efficiency", "cost_s", "karp_flatt", "steps"})
+      json[key] = Json();
+    return json;
   };
   return {{"platform", platform.name},
           {"size", or_null(curve.size)},

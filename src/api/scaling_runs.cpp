@@ -1,10 +1,14 @@
 #include "api/scaling_runs.hpp"
 
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <map>
 
 #include "diagnostics/merger.hpp"
 #include "errors/input_error.hpp"
+#include "parallel/for_each.hpp"
 #include "platform/load.hpp"
 #include "scaling/program.hpp"
 #include "trace/names.hpp"
@@ -18,9 +22,35 @@ std::string setup_of(const trace::Definitions& definitions) {
   return setup.text + '\n' + setup.overrides + '\n' + setup.model;
 }
 
+// A file that it names may be gone.
+std::optional<platform::Platform> platform_of(const trace::Definitions& definitions) {
+  const trace::SimulatedOn& kept = definitions.simulated_on;
+  if (definitions.provenance != trace::Provenance::simulated || kept.text.empty()) return std::nullopt;
+  try {
+    return platform::parse(kept.text, kept.platform, absl::StrSplit(kept.overrides, '\n', absl::SkipEmpty()));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+// Further steps are divided as the whole run is.
+scaling::Parts parts_as_asked(const trace::Summary& summary, const Parts& found) {
+  if (found.scoped) return scaling::parts_of({.mean = found.scoped->mean});
+  scaling::Parts parts = scaling::parts_of(summary);
+  if (!found.stated_steps) return parts;
+  if (!found.steps)
+    throw InputError(
+        "a run has no main loop, so --steps has no meaning; that takes three steps or more, each with an MPI "
+        "call");
+  for (double& part : parts)
+    part *= found.steps->runtime_with(*found.stated_steps, summary.runtime) / to_seconds(summary.runtime);
+  return parts;
+}
+
 class RunLoader {
  public:
-  RunLoader(const TraceSet& traces, Observer& observer) : traces_(traces), observer_(observer) {
+  RunLoader(const TraceSet& traces, const PartsAsked& asked, Observer& observer)
+      : traces_(traces), asked_(asked), observer_(observer) {
     const std::size_t count = traces.paths.size();
     if (traces.sizes.size() > 1 && traces.sizes.size() != count) {
       throw InputError(
@@ -40,22 +70,31 @@ class RunLoader {
       if (definitions.timed) {
         const std::string& name = definitions.simulated_on.platform;
         const bool simulated = definitions.provenance == trace::Provenance::simulated && !name.empty();
-        runs_.given.push_back(run_of(index,
-                                     simulated ? name : std::string(trace::name_of(definitions.provenance)),
-                                     definitions, readers_[index]->summary()));
+        trace::Reader& reader = *readers_[index];
+        const Parts found = parts_of(platforms.empty() ? asked_ : PartsAsked{}, reader, reader.summary());
+        runs_.given.push_back(
+            run_of(index, simulated ? name : std::string(trace::name_of(definitions.provenance)), definitions,
+                   {{reader.summary(), found.steps}, parts_as_asked(reader.summary(), found)}));
+        if (platforms.empty())
+          runs_.origins.push_back(
+              {readers_[index], platform_of(definitions), {.model = definitions.simulated_on.model}});
       } else if (platforms.empty()) {
         untimed.push_back(traces_.paths[index]);
-        runs_.given.push_back(simulate(index, platform::load("ideal"), options));
+        runs_.given.push_back(
+            simulate(std::vector{RunOrigin{readers_[index], platform::load("ideal"), options}}).front());
       }
     }
     if (platforms.empty()) {
       tell_namesakes_apart();
       note_lack_of_platform(untimed, options);
     }
+    std::vector<RunOrigin> origins;
     for (const platform::Platform& platform : platforms) {
-      for (std::size_t index = 0; index < readers_.size(); ++index)
-        runs_.simulated.push_back(simulate(index, platform, options));
+      for (const auto& reader : readers_) origins.push_back({reader, platform, options});
     }
+    runs_.simulated = simulate(origins);
+    if (!programs_.empty())
+      runs_.program = absl::StrJoin(std::ranges::max(programs_, {}, &scaling::Program::ranks).words, " ");
     append(runs_.diagnostics, merger_.merged());
     return runs_;
   }
@@ -66,6 +105,7 @@ class RunLoader {
     if (!reader.summary().complete)
       throw InputError(
           "{}: this run or its recording ended early, so its time would bend the curve; leave it out", path);
+    asked_.check(reader.definitions());
     merger_.add(path, "", reader.summary().diagnostics);
     programs_.push_back(scaling::program_of(path, reader));
   }
@@ -127,30 +167,50 @@ class RunLoader {
   }
 
   scaling::Run run_of(std::size_t index, const std::string& platform, const trace::Definitions& definitions,
-                      const trace::Summary& summary) const {
+                      const AskedRun& run) const {
+    const trace::Summary& summary = run.whole.summary;
+    const double share =
+        summary.runtime > Duration::zero() ? scaling::runtime_of(run.parts) / to_seconds(summary.runtime) : 0;
     return {.platform = platform,
             .ranks = static_cast<double>(definitions.ranks),
             .size = sizes_.empty() ? std::nullopt : std::optional(sizes_[index]),
-            .parts = scaling::parts_of(summary),
+            .parts = run.parts,
             .crowding = scaling::crowding_of(definitions, summary),
-            .memory_wait = to_seconds(summary.work.memory_wait)};
+            .memory_wait = share * to_seconds(summary.work.memory_wait),
+            .steps = run.whole.steps};
   }
 
-  scaling::Run simulate(std::size_t index, const platform::Platform& platform, const sim::Options& options) {
-    const std::string doing = fmt::format("{} on {}", traces_.paths[index], platform.name);
-    const Stage stage(observer_, fmt::format("Simulating {} ({} of {})", doing, index + 1, readers_.size()));
-    sim::Simulation simulation(*readers_[index], platform, options);
-    const trace::Summary summary = simulation.run(nullptr);
-    Diagnostics added = summary.diagnostics;
-    const Diagnostics& inherited = readers_[index]->summary().diagnostics;
-    std::erase_if(added, [&](const Diagnostic& said) { return std::ranges::count(inherited, said) > 0; });
-    merger_.add(doing, platform.name, added);
-    return run_of(index, platform.name, simulation.definitions(), summary);
+  std::vector<scaling::Run> simulate(const std::vector<RunOrigin>& origins) {
+    const Stage stage(observer_, fmt::format("Simulating {} runs", origins.size()));
+    std::vector<AskedRun> results(origins.size());
+    trace::Rank most = 1;
+    for (const RunOrigin& origin : origins) most = std::max(most, origin.trace->definitions().ranks);
+    parallel::for_each(origins.size(), sim::usual_memory(most), [&](std::size_t at) {
+      results[at] =
+          simulate_as_asked(*origins[at].trace, origins[at].platform.value(), origins[at].options, asked_);
+    });
+    std::vector<scaling::Run> runs;
+    for (const RunOrigin& origin : origins) {
+      const AskedRun& result = results[runs.size()];
+      const auto index =
+          static_cast<std::size_t>(std::ranges::find(readers_, origin.trace) - readers_.begin());
+      const std::string& platform = origin.platform.value().name;
+      Diagnostics added = result.whole.summary.diagnostics;
+      const Diagnostics& inherited = origin.trace->summary().diagnostics;
+      std::erase_if(added, [&](const Diagnostic& said) { return std::ranges::count(inherited, said) > 0; });
+      merger_.add(fmt::format("{} on {}", traces_.paths[index], platform), platform, added);
+      runs.push_back(run_of(
+          index, platform,
+          {.ranks = origin.trace->definitions().ranks, .provenance = trace::Provenance::simulated}, result));
+      runs_.origins.push_back(origin);
+    }
+    return runs;
   }
 
   const TraceSet& traces_;
+  const PartsAsked& asked_;
   Observer& observer_;
-  std::vector<std::unique_ptr<trace::Reader>> readers_;
+  std::vector<std::shared_ptr<trace::Reader>> readers_;
   std::vector<scaling::Program> programs_;
   std::vector<double> sizes_;
   DiagnosticMerger merger_{"run"};
@@ -160,8 +220,26 @@ class RunLoader {
 }  // namespace
 
 ScalingRuns load_runs(const TraceSet& traces, const std::vector<platform::Platform>& platforms,
-                      const sim::Options& options, Observer& observer) {
-  return RunLoader(traces, observer).load(platforms, options);
+                      const sim::Options& options, const PartsAsked& asked, Observer& observer) {
+  asked.check();
+  return RunLoader(traces, asked, observer).load(platforms, options);
+}
+
+AskedRun simulate_as_asked(trace::Source& source, const platform::Platform& platform,
+                           const sim::Options& options, const PartsAsked& asked) {
+  sim::Simulation simulation(source, platform, options);
+  AskedRun run;
+  Parts found{.stated_steps = asked.steps};
+  if (asked.scope.whole()) {
+    run.whole = run_simulation(simulation, nullptr, unobserved());
+  } else {
+    const auto written = temporary_trace(
+        [&](StagedFile& file) { run.whole = run_simulation(simulation, &file, unobserved()); });
+    found.scoped = times_in(asked.scope, *written, run.whole.summary);
+  }
+  found.steps = run.whole.steps;
+  run.parts = parts_as_asked(run.whole.summary, found);
+  return run;
 }
 
 }  // namespace foresim::api

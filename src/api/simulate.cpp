@@ -7,6 +7,8 @@
 #include "api/outputs.hpp"
 #include "errors/input_error.hpp"
 #include "formats/open.hpp"
+#include "grow/trust.hpp"
+#include "units/format.hpp"
 
 namespace foresim::api {
 namespace {
@@ -30,6 +32,7 @@ Simulated simulate(const SimulateRequest& request, Observer& observer) {
     throw InputError("--repeat takes a number from 1 to 10000");
   if (request.known_runtime && *request.known_runtime <= Duration::zero())
     throw InputError("--known-runtime takes a time above 0, such as 12.5s");
+  request.parts.check();
   platform::Platform platform = request.setup.load(request.platform);
   std::optional<TraceOutput> output;
   if (!request.output.empty()) {
@@ -38,6 +41,7 @@ Simulated simulate(const SimulateRequest& request, Observer& observer) {
   }
 
   const auto source = open_for_replay(request.trace, observer);
+  request.parts.check(source->definitions());
   std::optional<analysis::CoreSpeedFit> core_speed;
   if (request.known_runtime) {
     const auto with = [&](const std::string& assignment) {
@@ -51,15 +55,33 @@ Simulated simulate(const SimulateRequest& request, Observer& observer) {
     platform = with(core_speed->assignment());
   }
   sim::Simulation simulation(*source, platform, request.setup.options);
-  trace::Summary summary;
+  SimulatedRun run;
+  std::optional<ScopedTimes> scoped;
   Diagnostics lost;
-  if (output) {
-    lost = output->write([&](StagedFile& file) { summary = run_simulation(simulation, &file, observer); },
-                         observer);
+  const auto fill = [&](StagedFile& file) { run = run_simulation(simulation, &file, observer); };
+  if (!request.parts.scope.whole()) {
+    const auto written = temporary_trace(fill);
+    scoped = times_in(request.parts.scope, *written, run.summary);
+    if (output) lost = output->export_from(*written, observer);
+  } else if (output) {
+    lost = output->write(fill, observer);
   } else {
-    summary = run_simulation(simulation, nullptr, observer);
+    run = run_simulation(simulation, nullptr, observer);
   }
+  const trace::Summary& summary = run.summary;
   Simulated simulated{totals_of(simulation.definitions(), summary, lost), {}, core_speed};
+  append(simulated.diagnostics,
+         diagnostics_of(simulated.parts.emplace(Parts{run.steps, request.parts.steps, scoped})));
+  if (run.approximated > grow::most_share_for_a_figure) {
+    const auto [low, high] = grow::range_with_approximated(run.approximated);
+    simulated.rough_runtime = {scaled(summary.runtime, low), scaled(summary.runtime, high)};
+    simulated.diagnostics.push_back(Diagnostic::warning(
+        "rough_growth",
+        fmt::format("{:.0f}% of this run lies in calls that growing could only approximate, so it has no "
+                    "one runtime: expect {} to {}",
+                    100 * run.approximated, to_text(simulated.rough_runtime->first),
+                    to_text(simulated.rough_runtime->second))));
+  }
   if (core_speed) append(simulated.diagnostics, core_speed->diagnostics);
   if (!request.repeat) return simulated;
 

@@ -18,6 +18,7 @@ struct SimulateRequest {
   std::optional<std::int64_t> repeat;  // the number of seeds in all
   std::optional<Duration>
       known_runtime;  // of this run on the real machine, to which the cores' speed is fitted
+  PartsAsked parts;
 };
 
 struct RangeOverSeeds {
@@ -30,6 +31,8 @@ struct RangeOverSeeds {
 struct Simulated : Totals {
   std::optional<RangeOverSeeds> repeat;
   std::optional<analysis::CoreSpeedFit> core_speed;
+  // Given in place of the runtime, if growing had to approximate much of the run.
+  std::optional<std::pair<Duration, Duration>> rough_runtime;
 };
 
 Simulated simulate(const SimulateRequest& request, Observer& observer);

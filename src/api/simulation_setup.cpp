@@ -15,25 +15,43 @@
 namespace foresim::api {
 namespace {
 
-class WatchedSink final : public trace::Sink {
+class Watcher final : public trace::Sink {
  public:
-  WatchedSink(trace::Sink* output, Observer& observer) : output_(output), stage_(observer) {}
+  Watcher(const trace::Definitions& definitions, Observer& observer)
+      : definitions_(definitions),
+        steps_(definitions),
+        stage_(observer),
+        follows_progress_(observer.follows_progress()) {}
 
   void append(trace::Rank rank, const trace::Call& call) override {
-    if (output_ != nullptr) output_->append(rank, call);
+    steps_.append(rank, call);
     reached_ = std::max(reached_, call.end());
-    if (++calls_ % 64 != 0) return;  // reading the clock takes as long as simulating a call
+    if (!definitions_.approximated.empty() &&
+        std::ranges::count(definitions_.approximated, trace::CallsAt{call.function, call.site}) > 0)
+      approximated_ += to_seconds(call.duration);
+    if (++calls_ % 64 != 0 || !follows_progress_)
+      return;  // reading the clock takes as long as simulating a call
     const auto now = std::chrono::steady_clock::now();
     if (now - told_at_ < std::chrono::milliseconds{200}) return;
     told_at_ = now;
     stage_.advance(fmt::format("simulated {} calls, up to {}", calls_, to_text(reached_)));
   }
 
+  SimulatedRun finish(const trace::Summary& summary, std::uint64_t skipped_steps) {
+    SimulatedRun run{summary, steps_.finish(summary)};
+    if (run.steps) run.steps->count += skipped_steps;
+    if (approximated_ > 0) run.approximated = approximated_ / definitions_.ranks / to_seconds(reached_);
+    return run;
+  }
+
  private:
-  trace::Sink* output_;
+  const trace::Definitions& definitions_;
+  steps::StepFinder steps_;
   Stage stage_;
+  bool follows_progress_;
   std::uint64_t calls_ = 0;
   Duration reached_{};
+  double approximated_ = 0;  // seconds of all ranks
   std::chrono::steady_clock::time_point told_at_ = std::chrono::steady_clock::now();
 };
 
@@ -76,13 +94,13 @@ std::vector<platform::Platform> SimulationSetup::load_all(
   return platforms;
 }
 
-trace::Summary run_simulation(sim::Simulation& simulation, StagedFile* file, Observer& observer) {
+SimulatedRun run_simulation(sim::Simulation& simulation, StagedFile* file, Observer& observer) {
   std::optional<trace::Writer> writer;
   trace::Sink* output = file != nullptr ? &writer.emplace(*file, simulation.definitions()) : nullptr;
-  WatchedSink watched(output, observer);
-  trace::Summary summary = simulation.run(observer.follows_progress() ? &watched : output, file != nullptr);
+  Watcher watcher(simulation.definitions(), observer);
+  const trace::Summary summary = simulation.run(output, &watcher);
   if (writer) writer->finish(summary);
-  return summary;
+  return watcher.finish(summary, simulation.skipped_steps());
 }
 
 void run_simulations(trace::Source& source, const std::vector<platform::Platform>& platforms,

@@ -8,6 +8,7 @@
 #include "api/observer.hpp"
 #include "files/staged_file.hpp"
 #include "sim/simulation.hpp"
+#include "steps/steps.hpp"
 
 namespace foresim::api {
 
@@ -20,8 +21,14 @@ struct SimulationSetup {
   std::vector<platform::Platform> load_all(const std::vector<std::string>& presets_or_files) const;
 };
 
+struct SimulatedRun {
+  trace::Summary summary;
+  std::optional<steps::Steps> steps;
+  double approximated = 0;  // the share of the runtime in calls that growing could only approximate
+};
+
 // Without a file, only the totals are made.
-trace::Summary run_simulation(sim::Simulation& simulation, StagedFile* file, Observer& observer);
+SimulatedRun run_simulation(sim::Simulation& simulation, StagedFile* file, Observer& observer);
 
 // Simulates the trace on each platform, side by side, and calls `file_for` with its index for where to write.
 void run_simulations(trace::Source& source, const std::vector<platform::Platform>& platforms,

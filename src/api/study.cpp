@@ -84,7 +84,8 @@ Studied study(const StudyRequest& request, Observer& observer) {
   const std::vector<PlannedRun> plan = plan_of(request);
   std::vector<scaling::Setting> settings(plan.size());
   std::ranges::transform(plan, settings.begin(), &PlannedRun::setting);
-  scaling::check_answerable(settings, request.questions);
+  scaling::check_answerable(settings, request.questions, !platforms.empty());
+  request.parts.check();
   for (const platform::Platform& platform : platforms)
     platform::lay_out(platform, static_cast<trace::Rank>(settings.back().ranks));
   JobFolder::Traces labels;
@@ -106,9 +107,9 @@ Studied study(const StudyRequest& request, Observer& observer) {
     if (!request.sizes.empty()) traces.sizes.push_back(run.setting.size);
   }
 
-  ScalingRuns runs = load_runs(traces, platforms, request.setup.options, observer);
+  ScalingRuns runs = load_runs(traces, platforms, request.setup.options, request.parts, observer);
   append(runs.diagnostics, remarks);
-  Studied studied{scale(runs, request.questions), folder.report(), traces.paths};
+  Studied studied{scale(runs, request.questions, request.parts, observer), folder.report(), traces.paths};
   PageOutput(studied.report, {}).write(studied.findings, studied.diagnostics);
   return studied;
 }

@@ -28,7 +28,7 @@ Totals totals_of(const trace::Definitions& definitions, const trace::Summary& su
 }
 
 Json as_json(const Totals& totals) {
-  const auto& [definitions, summary, diagnostics] = totals;
+  const auto& [definitions, summary, diagnostics, parts] = totals;
   Json json{{"ranks", definitions.ranks}};
   json.update(times_as_json(summary));
   json.update(Json{{"memory_wait_s", to_seconds(summary.work.memory_wait)},
@@ -46,6 +46,7 @@ Json as_json(const Totals& totals) {
                    {"properties", trace::shown_properties(definitions)},
                    {"busiest_links", loads_as_json(summary.link_loads)},
                    {"busiest_disks", loads_as_json(summary.disk_loads)}});
+  if (parts) add_to_json(*parts, summary.runtime, json);
   return with_diagnostics(json, diagnostics);
 }
 

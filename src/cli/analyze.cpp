@@ -1,6 +1,6 @@
 #include "api/analyze.hpp"
-#include "cli/quantity_option.hpp"
 #include "cli/shared_arguments.hpp"
+#include "errors/input_error.hpp"
 
 namespace foresim::cli {
 namespace {
@@ -13,10 +13,7 @@ class Analyze final : public Command {
     arguments.add("-p,--platform", "PLATFORM", &request_.platform,
                   "Explain the run that this preset or platform file would give", Need::optional);
     declare_simulation(arguments, request_.setup);
-    arguments.add("--region", "NAME", &request_.scope.region, "Look only at the time in this region",
-                  Need::optional);
-    arguments.add("--begin", "TIME", &begin_, "Look only from this time on, as in 200ms", Need::optional);
-    arguments.add("--end", "TIME", &end_, "Look only up to this time", Need::optional);
+    scope_.declare(arguments);
     arguments.add("--faster", "NAME[=FACTOR]", &request_.faster,
                   "Also try making the work of a region, a function or FILE:LINE faster; twice by default",
                   Need::optional);
@@ -30,15 +27,13 @@ class Analyze final : public Command {
   int run(api::Observer& observer) override {
     if (no_what_if_ && what_if_) throw InputError("--no-what-if contradicts --what-if; leave one out");
     if (no_what_if_ || what_if_) request_.what_if = what_if_;
-    request_.scope.begin = quantity_if_given("--begin", begin_, parse_duration);
-    request_.scope.end = quantity_if_given("--end", end_, parse_duration);
+    request_.scope = scope_.scope();
     return present_findings(api::analyze(request_, observer), json_);
   }
 
  private:
   api::AnalyzeRequest request_;
-  std::string begin_;
-  std::string end_;
+  ScopeArguments scope_;
   bool what_if_ = false;
   bool no_what_if_ = false;
   bool json_ = false;

@@ -79,12 +79,13 @@ class Info final : public Command {
     declare_trace_format(arguments, trace_.format);
     arguments.add("--calls", "", &calls_, "List every call instead; with --json, one object a line",
                   Need::optional);
+    declare_steps(arguments, asked_.steps);
     arguments.json_flag(json_);
   }
 
   int run(api::Observer& observer) override {
-    const auto reader = api::open(trace_, observer);
-    const api::Inspection inspection = api::inspect(*reader);
+    const auto reader = calls_ ? api::open(trace_, observer) : api::open_folded(trace_, observer);
+    const api::Inspection inspection = api::inspect(*reader, asked_);
     if (!calls_) return present(inspection, json_, print_inspection);
     tell(inspection.diagnostics);
     list_calls(*reader, json_);
@@ -93,6 +94,7 @@ class Info final : public Command {
 
  private:
   api::TraceFile trace_;
+  api::PartsAsked asked_;
   bool calls_ = false;
   bool json_ = false;
 };

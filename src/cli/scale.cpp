@@ -8,7 +8,7 @@ class Scale final : public Command {
  public:
   void declare(Arguments& arguments) override {
     declare_trace_set(arguments, request_.traces,
-                      "Runs of one program at several rank counts; predicting takes four counts",
+                      "Runs of one program at several rank counts; three or more predict best",
                       Need::required);
     declare_platforms(arguments, request_.platforms, request_.setup,
                       "Simulate each trace on this preset or platform file");
@@ -21,6 +21,7 @@ class Scale final : public Command {
 
   int run(api::Observer& observer) override {
     request_.questions = questions_.questions();
+    request_.parts = {questions_.scope.scope(), questions_.steps};
     request_.traces.sizes = parse_sizes("--sizes", sizes_);
     return present_findings(api::scale(request_, observer), json_);
   }

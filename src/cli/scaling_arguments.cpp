@@ -5,7 +5,6 @@
 
 #include <cmath>
 
-#include "cli/shared_arguments.hpp"
 #include "errors/input_error.hpp"
 #include "errors/suggestion.hpp"
 #include "units/typed_text.hpp"
@@ -79,18 +78,25 @@ void QuestionArguments::declare(Arguments& arguments) {
   arguments.add("--scaling", "KIND", &kind,
                 "strong or weak; by default it is judged from each rank's computing", Need::optional);
   efficiency.declare(arguments);
+  arguments.add("--steps", "N", &steps,
+                "Give all times for so many steps of the main loop (default: as recorded)", Need::optional);
+  scope.declare(arguments);
 }
 
 scaling::Questions QuestionArguments::questions() const {
   scaling::Questions asked{.ranks = parse_counts("--predict-ranks", ranks),
                            .sizes = api::rising_and_distinct(parse_sizes("--predict-sizes", sizes)),
                            .efficiency = efficiency.value()};
-  if (kind.empty()) return asked;
+  asked.scaling = parse_scaling(kind);
+  return asked;
+}
+
+std::optional<grow::Scaling> parse_scaling(const std::string& kind) {
+  if (kind.empty()) return std::nullopt;
   const std::string name = lower_case(kind);
   if (name != "strong" && name != "weak")
     throw InputError(R"(--scaling: unknown kind "{}"; {})", kind, suggest(name, {"strong", "weak"}));
-  asked.scaling = name == "weak" ? scaling::Scaling::weak : scaling::Scaling::strong;
-  return asked;
+  return name == "weak" ? grow::Scaling::weak : grow::Scaling::strong;
 }
 
 }  // namespace foresim::cli

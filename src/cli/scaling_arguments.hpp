@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "api/scale.hpp"
-#include "cli/command.hpp"
+#include "cli/shared_arguments.hpp"
 
 namespace foresim::cli {
 
@@ -14,6 +14,8 @@ namespace foresim::cli {
 std::vector<std::string> split_list(const std::string& text);
 std::vector<double> parse_sizes(const char* option, const std::string& text);   // in the order given
 std::vector<double> parse_counts(const char* option, const std::string& text);  // rising, each once
+
+std::optional<grow::Scaling> parse_scaling(const std::string& kind);
 
 void declare_trace_set(Arguments& arguments, api::TraceSet& traces, const std::string& help, Need need);
 void declare_platforms(Arguments& arguments, std::vector<std::string>& names, api::SimulationSetup& setup,
@@ -31,6 +33,8 @@ struct QuestionArguments {
   std::string sizes;
   std::string kind;
   EfficiencyArgument efficiency;
+  ScopeArguments scope;
+  std::optional<std::int64_t> steps;
 
   void declare(Arguments& arguments);
   scaling::Questions questions() const;

@@ -1,5 +1,7 @@
 #include "cli/shared_arguments.hpp"
 
+#include "cli/quantity_option.hpp"
+
 namespace foresim::cli {
 
 void declare_trace_format(Arguments& arguments, std::string& format) {
@@ -20,6 +22,26 @@ void declare_simulation(Arguments& arguments, api::SimulationSetup& setup) {
                 "Let wildcard receives take the first message sent, not the recorded one", Need::optional);
   arguments.add("--exact", "", &setup.options.exact,
                 "Share links exactly under heavy contention too, which can be far slower", Need::optional);
+  arguments.add("--all-steps", "", &setup.options.all_steps,
+                "Simulate every step of a grown run, and not only enough to know the rest", Need::optional);
+  arguments.add("--recorded-deal", "", &setup.options.recorded_deal,
+                "Let a task pool's workers keep their recorded tasks, whoever asks first", Need::optional);
+}
+
+void ScopeArguments::declare(Arguments& arguments) {
+  arguments.add("--region", "NAME", &region, "Look only at the time in this region", Need::optional);
+  arguments.add("--begin", "TIME", &begin, "Look only from this time on, as in 200ms", Need::optional);
+  arguments.add("--end", "TIME", &end, "Look only up to this time", Need::optional);
+}
+
+analysis::Scope ScopeArguments::scope() const {
+  return {quantity_if_given("--begin", begin, parse_duration),
+          quantity_if_given("--end", end, parse_duration), region};
+}
+
+void declare_steps(Arguments& arguments, std::optional<std::int64_t>& steps) {
+  arguments.add("--steps", "N", &steps, "Also give the runtime with so many steps of the main loop",
+                Need::optional);
 }
 
 void declare_page(Arguments& arguments, std::string& path) {

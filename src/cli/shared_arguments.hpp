@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/parts.hpp"
 #include "api/record.hpp"
 #include "api/simulation_setup.hpp"
 #include "cli/command.hpp"
@@ -13,6 +14,17 @@ namespace foresim::cli {
 
 void declare_trace_format(Arguments& arguments, std::string& format);
 void declare_simulation(Arguments& arguments, api::SimulationSetup& setup);
+
+struct ScopeArguments {
+  std::string region;
+  std::string begin;
+  std::string end;
+
+  void declare(Arguments& arguments);
+  analysis::Scope scope() const;
+};
+
+void declare_steps(Arguments& arguments, std::optional<std::int64_t>& steps);
 // The -o of a command that prints its findings, and can also write them as a page.
 void declare_page(Arguments& arguments, std::string& path);
 // The -o, --json and job of `predict` and `study`.

@@ -8,7 +8,9 @@ namespace foresim::cli {
 namespace {
 
 void print_simulated(const api::Simulated& simulated) {
-  print_totals(simulated);
+  const auto& rough = simulated.rough_runtime;
+  print_totals_with(simulated, rough ? to_text(rough->first) + " to " + to_text(rough->second)
+                                     : to_text(simulated.summary.runtime));
   if (const auto& fit = simulated.core_speed) {
     print_fact("Core speed", fmt::format("--set {} gives the known runtime", fit->assignment()));
   }
@@ -35,17 +37,21 @@ class Simulate final : public Command {
         "--known-runtime", "TIME", &known_runtime_,
         "This run's real time there, from MPI_Init to MPI_Finalize: find the cores' speed that gives it",
         Need::optional);
+    declare_steps(arguments, request_.parts.steps);
+    scope_.declare(arguments);
     arguments.json_flag(json_);
   }
 
   int run(api::Observer& observer) override {
     request_.known_runtime = quantity_if_given("--known-runtime", known_runtime_, parse_duration);
+    request_.parts.scope = scope_.scope();
     return present(api::simulate(request_, observer), json_, print_simulated);
   }
 
  private:
   api::SimulateRequest request_;
   std::string known_runtime_;
+  ScopeArguments scope_;
   bool json_ = false;
 };
 

@@ -22,6 +22,7 @@ class Study final : public Command {
   int run(api::Observer& observer) override {
     request_.job.output = job_output(json_);
     request_.questions = questions_.questions();
+    request_.parts = {questions_.scope.scope(), questions_.steps};
     request_.ranks = parse_counts("--ranks", ranks_);
     request_.repeats = repeats_.value_or(1);
     const std::vector<std::string> spellings = split_list(sizes_);

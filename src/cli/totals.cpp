@@ -16,12 +16,11 @@ void print_loads(std::string label, const std::vector<trace::Load>& loads) {
   }
 }
 
-void print_times(const trace::Summary& summary) {
+void print_split(const trace::Summary& summary) {
   const auto print_part = [&](const std::string& label, Duration part) {
     print_fact(label, fmt::format("{:<10}{:5.1f}%", to_text(part), 100 * summary.share_of(part)));
   };
   const trace::TimeSplit& mean = summary.mean;
-  print_fact("Runtime", to_text(summary.runtime) + (summary.complete ? "" : " until then"));
   print_part("  computing", mean.compute);
   if (summary.share_of(summary.work.memory_wait) >= 0.0005)
     print_part("    memory waits", summary.work.memory_wait);
@@ -32,12 +31,43 @@ void print_times(const trace::Summary& summary) {
   print_part("  I/O", mean.io);
 }
 
+void print_parts(const api::Parts& parts, Duration runtime) {
+  if (const auto& scoped = parts.scoped) {
+    print_fact("In the scope", fmt::format("{}, {}", to_text(scoped->runtime), describe(scoped->scope)));
+    print_split({.runtime = scoped->runtime, .mean = scoped->mean});
+  }
+  const auto& steps = parts.steps;
+  print_fact("Steps", steps ? fmt::format("{} of {} each, after a start-up of {}", steps->count,
+                                          to_text(steps->step), to_text(steps->startup))
+                            : "no main loop was found");
+  if (steps && parts.stated_steps) {
+    print_fact("", fmt::format("{} steps would take {} in all", *parts.stated_steps,
+                               as_long_time(steps->runtime_with(*parts.stated_steps, runtime))));
+  }
+}
+
 }  // namespace
 
 void print_fact(const std::string& label, const std::string& value) { print("{:<18}{}\n", label, value); }
 
-void print_totals(const api::Totals& totals) {
-  const auto& [definitions, summary, diagnostics] = totals;
+std::string describe(const analysis::Scope& scope) {
+  std::string text = scope.region.empty() ? "the window" : fmt::format("the region \"{}\"", scope.region);
+  if (scope.begin) text += " from " + to_text(*scope.begin);
+  if (scope.end) text += " up to " + to_text(*scope.end);
+  return text;
+}
+
+std::string as_long_time(double seconds) {
+  constexpr double hour = 3600;
+  if (seconds < 2 * hour) return to_text(from_seconds(seconds));
+  return seconds < 72 * hour ? fmt::format("{:.3g} hours", seconds / hour)
+                             : fmt::format("{:.1f} days", seconds / hour / 24);
+}
+
+void print_totals(const api::Totals& totals) { print_totals_with(totals, to_text(totals.summary.runtime)); }
+
+void print_totals_with(const api::Totals& totals, const std::string& runtime) {
+  const auto& [definitions, summary, diagnostics, parts] = totals;
   print_fact("Run", fmt::format("{}{}", trace::name_of(definitions.provenance),
                                 summary.complete ? "" : ", ended early"));
   trace::Properties properties = shown_properties(definitions);
@@ -50,7 +80,9 @@ void print_totals(const api::Totals& totals) {
     if (properties.contains(key)) print_fact(label, properties.at(key));
   }
   print_fact("Ranks", std::to_string(definitions.ranks));
-  print_times(summary);
+  print_fact("Runtime", runtime + (summary.complete ? "" : " until then"));
+  print_split(summary);
+  if (parts) print_parts(*parts, summary.runtime);
   print_fact("Calls", fmt::format("{}, {} unmodelled", summary.calls, summary.unmodelled_calls));
   print_fact("Messages", fmt::format("{} with {}, {} unmatched", summary.messages,
                                      to_text(summary.message_bytes), summary.unmatched_messages));

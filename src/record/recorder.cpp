@@ -272,7 +272,7 @@ trace::RequestId Recorder::leave(Thread& thread, Outcome outcome) {
   last_caller_ = &thread;
   undisturbed_ = nullptr;
   check_part();
-  if (is_file_call) {
+  if (site.function->kind == trace::Kind::io) {
     end_file_call(thread, site);
   } else {
     put_delay(end_of_call(thread));
@@ -319,12 +319,12 @@ void Recorder::resume(Thread& thread, CallSite& call) {
 
 // A replay keeps the time of a file call, so what the call waited for a core is moved into the next gap.
 void Recorder::end_file_call(Thread& thread, CallSite& site) {
-  Nanoseconds waited = &thread == sampled_ ? observing_time_ : 0;
+  Nanoseconds waited = &thread == sampled_ && !site.function->may_wait ? observing_time_ : 0;
   if (thread.clock.now() >= thread.next_reading) waited += threads_.measure_call(thread);
   const Nanoseconds end = thread.clock.now();
   put_delay(end - waited);
   if (waited > 0) away_.core_wait = std::max<Nanoseconds>(end - gap_start_, 0);
-  if (&thread == sampled_) site.stretches.work += gap_start_ - thread.call_start;
+  if (&thread == sampled_ && !site.function->may_wait) site.stretches.work += gap_start_ - thread.call_start;
 }
 
 void Recorder::add_empty_poll(Thread& thread, const Function& function, Caller caller, Nanoseconds start) {

@@ -13,7 +13,6 @@ namespace {
 
 // Runs repeat no better than this, so a law earns little by fitting them more closely.
 constexpr double noise_of_runs = 0.03;
-constexpr double most_residual_of_a_good_fit = 0.05;
 constexpr double penalty_of_complexity = 0.8;
 constexpr double least_rival_weight = 1e-3;  // relative to the best
 
@@ -21,11 +20,8 @@ struct Trial {
   const Candidate* candidate = nullptr;
   Eigen::Vector3d coefficients;  // of the normalised columns
   double error = 0;              // of cross-validation
-  double residual = 0;           // of the fit to all samples, for each that it has to spare
   double weight = 0;
 };
-
-enum class Emphasis : bool { even, on_more_ranks };
 
 // Whether, at one size, each run has less of the part than the run before it.
 bool falls_throughout(std::span<const Sample> samples) {
@@ -37,20 +33,18 @@ bool falls_throughout(std::span<const Sample> samples) {
 // Least squares of the relative errors, for every candidate.
 class Regression {
  public:
-  Regression(std::span<const Sample> samples, Emphasis emphasis)
+  explicit Regression(std::span<const Sample> samples)
       : candidates_(candidates(std::ranges::any_of(
             samples,
             [&](const Sample& sample) { return sample.setting.size != samples.front().setting.size; }))),
         falls_(falls_throughout(samples)),
         count_(std::ssize(samples)),
-        emphasis_(count_),
         scale_(count_),
         target_(count_),
         columns_(count_, std::ssize(candidates_.terms)) {
     for (Eigen::Index row = 0; row < count_; ++row) {
       const Sample& sample = samples[row];
-      emphasis_[row] = emphasis == Emphasis::even ? 1 : sample.setting.ranks;
-      scale_[row] = emphasis_[row] / std::max(sample.seconds, least_share_of_runtime * sample.runtime);
+      scale_[row] = 1 / std::max(sample.seconds, least_share_of_runtime * sample.runtime);
       target_[row] = sample.seconds * scale_[row];
       for (Eigen::Index term = 0; term < columns_.cols(); ++term)
         columns_(row, term) = candidates_.terms[term].at(sample.setting) * scale_[row];
@@ -79,8 +73,7 @@ class Regression {
 
   // The plausible laws with their weights, the best first.
   std::vector<Trial> plausible(Nature nature) const {
-    const double effective_count = emphasis_.sum() * emphasis_.sum() / emphasis_.squaredNorm();
-    const double evidence = std::min(std::max(effective_count, 3.0), static_cast<double>(count_ - 1));
+    const auto evidence = static_cast<double>(count_ - 1);
     const auto score = [&](const Trial& trial) {
       return evidence * std::log(std::hypot(trial.error, noise_of_runs)) +
              penalty_of_complexity * trial.candidate->complexity;
@@ -151,20 +144,16 @@ class Regression {
       const double residual = values.dot(trial.coefficients) - target_[row];
       // Leaving a sample out magnifies its residual by its leverage, so no second fit is needed.
       const double miss = residual / std::max(1 - values.dot(inverse * values), 1e-9);
-      trial.residual += residual * residual;
       trial.error += miss * miss;
       if (!misses.empty()) misses[row] = miss / scale_[row];
     }
-    trial.error = std::sqrt(trial.error / emphasis_.squaredNorm());
-    trial.residual = std::sqrt(trial.residual / emphasis_.squaredNorm() * static_cast<double>(count_) /
-                               static_cast<double>(spare(candidate)));
+    trial.error = std::sqrt(trial.error / static_cast<double>(count_));
     return trial;
   }
 
   const Candidates& candidates_;
   bool falls_;
   Eigen::Index count_;
-  Eigen::VectorXd emphasis_;
   Eigen::VectorXd scale_;
   Eigen::VectorXd target_;
   Eigen::MatrixXd columns_;
@@ -185,21 +174,10 @@ std::size_t rival_at(std::span<const Fit::Rival> rivals, Setting setting, double
 }
 
 Fit choose_law(std::span<const Sample> samples, Nature nature) {
-  const Regression even(samples, Emphasis::even);
-  if (const std::optional<Trial> exact = even.exact()) return even.fit_of(*exact, {&*exact, 1});
-  std::vector<Trial> trials = even.plausible(nature);
-  const Trial& best = trials.front();
-  if (best.residual <= most_residual_of_a_good_fit && (best.candidate->textbook || best.weight > 0.5))
-    return even.fit_of(best, trials);
-
-  // No law holds throughout. The largest runs say most of what lies beyond them, and the middle of the
-  // plausible laws is a safer guide than the one that happens to fit best.
-  const Regression weighted(samples, Emphasis::on_more_ranks);
-  trials = weighted.plausible(nature);
-  Setting beyond = std::ranges::max(samples, {}, &Sample::setting).setting;
-  beyond.ranks *= reach_of_choice;
-  const std::size_t middle = rival_at(weighted.fit_of(trials.front(), trials).rivals, beyond, 0.5);
-  return weighted.fit_of(trials[middle], trials);
+  const Regression regression(samples);
+  if (const std::optional<Trial> exact = regression.exact()) return regression.fit_of(*exact, {&*exact, 1});
+  const std::vector<Trial> trials = regression.plausible(nature);
+  return regression.fit_of(trials.front(), trials);
 }
 
 bool is_absent_on_one_rank(std::span<const Sample> samples) {

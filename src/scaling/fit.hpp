@@ -10,8 +10,6 @@ namespace foresim::scaling {
 
 // A part's errors count relative to it, or to this share of the runtime if that is more.
 inline constexpr double least_share_of_runtime = 0.02;
-// Laws that the runs cannot tell apart are compared at so many times the most ranks that ran.
-inline constexpr double reach_of_choice = 4;
 
 struct Sample {
   Setting setting;

@@ -1,4 +1,5 @@
-// A law for each part of the time, and what they predict together.
+// A law for each part of the time. The laws explain a table of runs and predictions, and predict only where
+// no run can be grown and simulated.
 #pragma once
 
 #include <optional>
@@ -10,11 +11,17 @@
 namespace foresim::scaling {
 
 struct Prediction {
+  enum class Method : bool { growing, laws };
+
   Setting setting;
   Parts parts{};
   // An interval for the runtime; docs/scaling.md says how often it holds.
   double low = 0;
   double high = 0;
+  Method method = Method::laws;
+  std::string doubt;       // why it is not to be trusted
+  bool has_figure = true;  // otherwise only the interval is given
+  std::optional<steps::Steps> steps;
 
   double runtime() const { return runtime_of(parts); }
 };
@@ -24,25 +31,22 @@ class Model {
   explicit Model(std::span<const Run> runs);
 
   const Fit& fit(std::size_t part) const { return fits_.at(part); }
-  // Of communicating and waiting together, unless each fits its own law well. Which of the two a moment
-  // counts as depends on who came first, so their sum is the steadier. It then stands for both, shared as
-  // their laws say.
-  const std::optional<Fit>& joint_fit() const { return joint_; }
   // Of the runtime.
   Law law() const;
   // Of the runtime of each run, predicted from the others: the root of the mean square, weighted by ranks, as
   // a fraction.
   double error() const { return error_; }
+  // Whether it is within a tenth of every run that it was fitted to. A small part may miss by more.
+  bool agrees(std::size_t part) const { return agreeing_.at(part); }
+  bool agrees_on_runtime() const { return agrees_on_runtime_; }
 
   double runtime_at(Setting setting) const;
   Prediction at(Setting setting) const;
 
  private:
-  void steady_the_waiting(std::span<const Run> runs);
-  std::vector<const Fit*> summands() const;
-
   std::array<Fit, part_names.size()> fits_;
-  std::optional<Fit> joint_;
+  std::array<bool, part_names.size()> agreeing_{true, true, true, true};
+  bool agrees_on_runtime_ = true;
   Setting least_;
   Setting most_;
   double error_ = 0;

@@ -53,18 +53,4 @@ std::string why_crowded(std::span<const Run> runs) {
          "core for each rank gives a cluster's";
 }
 
-std::string why_nodes_fill(std::span<const Run> runs) {
-  constexpr double most_change = 0.1;
-  const auto share = [](const Run& run) {
-    return run.memory_wait > 0 ? run.memory_wait / run.computing() : 0;
-  };
-  const auto [least, most] = std::ranges::minmax_element(runs, {}, share);
-  if (share(*most) - share(*least) <= most_change) return {};
-  return fmt::format(
-      "sharing a node's memory and caches is {:.0f}% of the computing on {} ranks and {:.0f}% on {}, a "
-      "change that will not go on "
-      "with more nodes; record counts that fill whole nodes",
-      100 * share(*least), least->ranks, 100 * share(*most), most->ranks);
-}
-
 }  // namespace foresim::scaling

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "scaling/law.hpp"
+#include "steps/steps.hpp"
 #include "trace/summary.hpp"
 
 namespace foresim::scaling {
@@ -27,6 +28,7 @@ struct Run {
   Parts parts{};
   std::string crowding;    // how ranks lacked cores, if they did
   double memory_wait = 0;  // seconds of the computing
+  std::optional<steps::Steps> steps;
 
   Setting setting() const { return {ranks, size.value_or(1)}; }
   double computing() const { return parts.front(); }
@@ -45,7 +47,5 @@ std::string crowding_of(const trace::Definitions& definitions, const trace::Summ
 
 // A warning if any run was crowded; otherwise empty.
 std::string why_crowded(std::span<const Run> runs);
-// A warning if the runs, which rise in ranks, lose unlike shares of their computing to shared memory.
-std::string why_nodes_fill(std::span<const Run> runs);
 
 }  // namespace foresim::scaling

@@ -6,10 +6,11 @@
 #include <optional>
 #include <span>
 
+#include "grow/request.hpp"
+
 namespace foresim::scaling {
 
-// Strong: more ranks share one problem. Weak: each rank brings as much work again.
-enum class Scaling : std::uint8_t { strong, weak };
+using grow::Scaling;
 
 struct Timing {
   double ranks = 1;

@@ -43,7 +43,8 @@ std::string why_too_few_counts(std::span<const Setting> settings) {
   const std::vector<double> counts = distinct(settings, &Setting::ranks);
   if (counts.size() < fewest_counts) {
     return fmt::format(
-        "too few points to predict from: that takes runs at {} or more rank counts, and these have {}",
+        "too few points for laws to predict from: that takes runs at {} or more rank counts, and these have "
+        "{}",
         fewest_counts, counts.size());
   }
   if (counts.back() >= least_span * counts.front()) return {};
@@ -64,14 +65,11 @@ std::string why_no_surface(std::span<const Setting> settings) {
   return why_too_few_counts(settings);
 }
 
-// In a strong study a rank's computing falls as 1/p, or more slowly if some is serial.
-Scaling judge_scaling(std::span<const Run> runs) {
+Scaling scaling_of(std::span<const Run> runs) {
   const Run& first = runs.front();
   const Run& last = runs.back();
   if (first.size != last.size) return Scaling::weak;
-  return last.computing_alone() < first.computing_alone() * std::pow(last.ranks / first.ranks, -0.15)
-             ? Scaling::strong
-             : Scaling::weak;
+  return grow::judge_scaling(last.ranks / first.ranks, first.computing_alone(), last.computing_alone());
 }
 
 std::vector<double> counts_to_predict(const Questions& questions, double most_run) {
@@ -86,49 +84,97 @@ std::string why_erratic(const Model& model) {
       100 * model.error());
 }
 
-Limit find_limit(const Curve& curve, std::vector<Timing> timings) {
-  const double most_run = timings.back().ranks;
-  for (int step = 0; curve.model && curve.doubt.empty() && step < doublings_to_horizon; ++step) {
-    const double ranks = 2 * timings.back().ranks;
-    timings.push_back({ranks, curve.model->at({ranks}).runtime()});
+// The table's own rows, and between and beyond them the laws, if they agree with those.
+Limit find_limit(const Curve& curve) {
+  std::map<double, double> runtimes;
+  for (const Run& run : curve.runs) runtimes[run.ranks] = run.runtime();
+  const double most_run = curve.runs.back().ranks;
+  if (curve.doubt.empty()) {
+    for (const Prediction& prediction : curve.predictions) {
+      if (prediction.has_figure) runtimes.try_emplace(prediction.setting.ranks, prediction.runtime());
+    }
   }
+  const double horizon = runtimes.rbegin()->first;
+  for (int doubling = 1; curve.doubt.empty() && curve.model && curve.model->agrees_on_runtime() &&
+                         doubling <= doublings_to_horizon;
+       ++doubling) {
+    const double ranks = std::ldexp(most_run, doubling);
+    runtimes.try_emplace(ranks, curve.model->runtime_at({ranks}));
+  }
+  std::vector<Timing> timings;
+  timings.reserve(runtimes.size());
+  for (const auto& [ranks, seconds] : runtimes) timings.push_back({ranks, seconds});
   const std::optional<double> last = last_paying_count(timings, curve.scaling);
-  const double horizon = timings.back().ranks;
   return {.ranks = last,
           .horizon = horizon,
-          .predicted = horizon > most_run && last.value_or(horizon) >= most_run};
+          .predicted = last.value_or(horizon) >= most_run && timings.back().ranks > most_run};
 }
 
-Curve make_curve(std::span<const Run> runs, const Questions& questions) {
-  Curve curve{.runs = {runs.begin(), runs.end()}};
+Run as_run(const Prediction& prediction, std::optional<double> size) {
+  return {.ranks = prediction.setting.ranks, .size = size, .parts = prediction.parts};
+}
+
+// The runs, and the predictions that were simulated.
+std::vector<Run> rows_of(const Curve& curve) {
+  std::vector<Run> rows = curve.runs;
+  for (const Prediction& prediction : curve.predictions) {
+    const bool is_new = std::ranges::count(curve.runs, prediction.setting.ranks, &Run::ranks) == 0;
+    if (prediction.method == Prediction::Method::growing && prediction.has_figure && is_new)
+      rows.push_back(as_run(prediction, curve.size));
+  }
+  std::ranges::sort(rows, {}, &Run::ranks);
+  return rows;
+}
+
+void predict(Curve& curve, const Questions& questions, const Grower& grower) {
+  const std::vector<double> counts = counts_to_predict(questions, curve.runs.back().ranks);
+  const bool can_grow = grower && curve.runs.size() > 1;
+  const Attempt without_platform{.obstacle = "no --platform was named to simulate a larger run on"};
+  const std::vector<Attempt> attempts =
+      can_grow ? grower(curve, counts) : std::vector(counts.size(), without_platform);
+  for (const Attempt& attempt : attempts) {
+    if (attempt.prediction) curve.predictions.push_back(*attempt.prediction);
+  }
+  std::vector<Run> rows = rows_of(curve);
+  for (Run& row : rows) row.size.reset();
+  const std::string why_no_laws = why_too_few_counts(settings_of(rows));
+  if (why_no_laws.empty()) curve.model.emplace(rows);
+  for (std::size_t index = 0; index < counts.size(); ++index) {
+    const Attempt& attempt = attempts[index];
+    if (attempt.prediction) continue;
+    if (!curve.model) {
+      curve.shortfall = fmt::format("{}; and {}", why_no_laws, attempt.obstacle);
+      continue;
+    }
+    Prediction& prediction = curve.predictions.emplace_back(curve.model->at({counts[index]}));
+    prediction.doubt =
+        attempt.obstacle +
+        ", so this comes from laws, which cannot foresee a job that outgrows a node or a switch";
+    if (const std::string erratic = why_erratic(*curve.model); !erratic.empty())
+      prediction.doubt += "; and " + erratic;
+  }
+  std::ranges::sort(curve.predictions, {}, &Prediction::setting);
+}
+
+Curve make_curve(std::span<const Run> runs, const Questions& questions, const Grower& grower) {
+  Curve curve{.runs = {runs.begin(), runs.end()}, .doubt = why_crowded(runs)};
   std::ranges::sort(curve.runs, {}, &Run::ranks);
   if (runs.front().size == runs.back().size) curve.size = runs.front().size;
-  curve.scaling = questions.scaling.value_or(judge_scaling(curve.runs));
-  curve.shortfall = why_too_few_counts(settings_of(runs));
-  std::vector<Timing> timings;
-  std::vector<Run> sizeless = curve.runs;
-  for (Run& run : sizeless) {
-    timings.push_back({run.ranks, run.runtime()});
-    run.size.reset();
-  }
-  if (curve.shortfall.empty()) {
-    const Model& model = curve.model.emplace(sizeless);
-    for (const double ranks : counts_to_predict(questions, timings.back().ranks))
-      curve.predictions.push_back(model.at({ranks}));
-    curve.doubt = why_erratic(model);
-  }
-  for (const std::string& cause : {curve.model ? why_nodes_fill(curve.runs) : "", why_crowded(runs)}) {
-    if (!cause.empty()) curve.doubt = curve.doubt.empty() ? cause : cause + ". Also, " + curve.doubt;
-  }
+  curve.scaling = questions.scaling.value_or(scaling_of(curve.runs));
+  predict(curve, questions, grower);
   if (runs.size() < fewest_for_serial_fraction) return curve;
+  std::vector<Timing> timings;
+  for (const Run& run : curve.runs) timings.push_back({run.ranks, run.runtime()});
   curve.amdahl = fit_amdahl(timings, curve.scaling);
   curve.gustafson = fit_gustafson(timings, curve.scaling);
-  curve.limit = find_limit(curve, timings);
+  curve.limit = find_limit(curve);
   return curve;
 }
 
-Surface make_surface(std::span<const Run> runs, const Questions& questions) {
-  Surface surface{.model = Model(runs)};
+Surface make_surface(std::span<const Run> runs, std::span<const Curve> curves, const Questions& questions) {
+  std::vector<Run> rows;
+  for (const Curve& curve : curves) std::ranges::copy(rows_of(curve), std::back_inserter(rows));
+  Surface surface{.model = Model(rows)};
   const std::vector<Setting> settings = settings_of(runs);
   const std::vector<double> sizes = distinct(settings, &Setting::size);
   const std::vector<double> counts_run = distinct(settings, &Setting::ranks);
@@ -160,19 +206,24 @@ std::string label_of(const PlatformStudy& platform, const Curve& curve) {
   return curve.size ? fmt::format("{}, size {}", platform.name, *curve.size) : platform.name;
 }
 
-PlatformStudy study_platform(std::span<const Run> runs, const Questions& questions,
+PlatformStudy study_platform(std::span<const Run> runs, const Questions& questions, const Grower& grower,
                              Diagnostics& diagnostics) {
   PlatformStudy study{.name = runs.front().platform};
   const std::vector<Setting> settings = settings_of(runs);
   for (const auto problem : size_follows_ranks(settings) ? std::vector{runs} : group_by(runs, &Run::size)) {
-    const Curve& curve = study.curves.emplace_back(make_curve(problem, questions));
-    if (!curve.doubt.empty())
-      diagnostics.push_back(
-          Diagnostic::warning("doubtful_curve", label_of(study, curve) + ": " + curve.doubt));
+    const Curve& curve = study.curves.emplace_back(make_curve(problem, questions, grower));
+    const auto doubted = std::ranges::find_if_not(curve.predictions, &std::string::empty, &Prediction::doubt);
+    if (!curve.doubt.empty() || doubted != curve.predictions.end()) {
+      const std::string doubt = curve.doubt.empty()
+                                    ? fmt::format("at {} ranks, {}", doubted->setting.ranks, doubted->doubt)
+                                    : curve.doubt;
+      diagnostics.push_back(Diagnostic::warning("doubtful_curve", label_of(study, curve) + ": " + doubt));
+    }
   }
   if (study.curves.size() == 1 || !why_too_few_counts(settings).empty()) return study;
   std::string doubt = why_no_surface(settings);
-  if (doubt.empty()) doubt = why_erratic(study.surface.emplace(make_surface(runs, questions)).model);
+  if (doubt.empty())
+    doubt = why_erratic(study.surface.emplace(make_surface(runs, study.curves, questions)).model);
   if (!doubt.empty())
     diagnostics.push_back(
         Diagnostic::warning("doubtful_size_model", fmt::format("{}, over all sizes: {}", study.name, doubt)));
@@ -196,20 +247,26 @@ void warn_of_shortfalls(Study& study) {
 
 }  // namespace
 
-void check_answerable(std::span<const Setting> settings, const Questions& questions) {
+bool Curve::trusted() const {
+  return doubt.empty() && shortfall.empty() && !predictions.empty() &&
+         std::ranges::all_of(predictions, &std::string::empty, &Prediction::doubt);
+}
+
+void check_answerable(std::span<const Setting> settings, const Questions& questions, bool can_grow) {
   if (distinct(settings, &Setting::ranks).size() < 2) {
     throw InputError(
-        "too few points: scaling takes runs at 2 or more rank counts, and predicting takes {}; "
-        "these have only {} ranks",
-        fewest_counts, settings.front().ranks);
+        "too few points: scaling takes runs at 2 or more rank counts, and these have only {} ranks",
+        settings.front().ranks);
   }
-  if (const std::string why = why_too_few_counts(settings); !why.empty() && !questions.ranks.empty())
-    throw InputError("{}; add more, or leave out --predict-ranks for the speed-ups alone", why);
+  if (const std::string why = why_too_few_counts(settings);
+      !can_grow && !why.empty() && !questions.ranks.empty())
+    throw InputError(
+        "{}; name a --platform, on which larger runs are then simulated, or leave out --predict-ranks", why);
   if (const std::string why = why_no_surface(settings); !why.empty() && !questions.sizes.empty())
     throw InputError("{}; add more, or leave out --predict-sizes", why);
 }
 
-Study make_study(std::vector<Run> runs, const Questions& questions) {
+Study make_study(std::vector<Run> runs, const Questions& questions, const Grower& grower) {
   for (const Run& run : runs) {
     if (run.runtime() > 0) continue;
     throw InputError(
@@ -222,13 +279,13 @@ Study make_study(std::vector<Run> runs, const Questions& questions) {
   const auto platforms = group_by(runs, &Run::platform);
   for (const std::span<const Run> on_one : platforms) {
     try {
-      check_answerable(settings_of(on_one), questions);
+      check_answerable(settings_of(on_one), questions, static_cast<bool>(grower));
     } catch (const InputError& error) {
       if (platforms.size() == 1) throw;
       throw InputError("the runs are from {} platforms, and of those from \"{}\": {}", platforms.size(),
                        on_one.front().platform, error.what());
     }
-    study.platforms.push_back(study_platform(on_one, questions, study.diagnostics));
+    study.platforms.push_back(study_platform(on_one, questions, grower, study.diagnostics));
   }
   warn_of_shortfalls(study);
   return study;

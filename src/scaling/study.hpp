@@ -2,6 +2,7 @@
 // scaling.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -34,13 +35,13 @@ struct Curve {
   std::vector<Run> runs;  // by rising ranks
   std::optional<SerialFraction> amdahl;
   std::optional<SerialFraction> gustafson;
-  std::optional<Model> model;
+  std::optional<Model> model;  // of the runs and the grown predictions
   std::vector<Prediction> predictions;
   std::optional<Limit> limit;
-  std::string shortfall;  // why there is no model
-  std::string doubt;      // why the runs or their model are not to be trusted
+  std::string shortfall;  // why a prediction is missing
+  std::string doubt;      // why the runs themselves are not to be trusted
 
-  bool trusted() const { return model && doubt.empty(); }
+  bool trusted() const;
 
   Speedup speedup_at(double ranks, double seconds) const {
     return speedup_over({runs.front().ranks, runs.front().runtime()}, {ranks, seconds}, scaling);
@@ -61,13 +62,25 @@ struct PlatformStudy {
 };
 
 struct Study {
+  std::string program;
   std::vector<PlatformStudy> platforms;
   Diagnostics diagnostics;
 };
 
-// Throws InputError when runs in these settings cannot answer the questions; a study asks before it records.
-void check_answerable(std::span<const Setting> settings, const Questions& questions);
+// A run that was grown and simulated, or why there is none.
+struct Attempt {
+  std::optional<Prediction> prediction;
+  std::string obstacle;
+};
 
-Study make_study(std::vector<Run> runs, const Questions& questions);
+// For a curve that has its runs and its scaling, one for each count of ranks.
+using Grower = std::function<std::vector<Attempt>(const Curve&, std::span<const double> ranks)>;
+
+// Throws InputError when runs in these settings cannot answer the questions; a study asks before it records.
+// `can_grow` is whether there is a platform to simulate grown runs on.
+void check_answerable(std::span<const Setting> settings, const Questions& questions, bool can_grow);
+
+// Without a grower, the laws predict.
+Study make_study(std::vector<Run> runs, const Questions& questions, const Grower& grower = {});
 
 }  // namespace foresim::scaling

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "scaling/blocks.hpp"
 
@@ -33,19 +34,86 @@ std::string main_loss(const Parts& parts) {
 }
 
 std::string limit_sentence(const Curve& curve, const Limit& limit) {
-  const char* by = limit.predicted ? "By the fitted laws, more" : "More";
-  if (!limit.ranks) return fmt::format(" {} ranks still pay at {}.", by, as_number(limit.horizon));
-  const auto next = std::ranges::upper_bound(curve.runs, *limit.ranks, {}, &Run::ranks);
+  if (!limit.ranks) return fmt::format(" More ranks still pay at {}.", as_number(limit.horizon));
+  const auto run = std::ranges::upper_bound(curve.runs, *limit.ranks, {}, &Run::ranks);
+  const auto predicted = std::ranges::find_if(
+      curve.predictions, [&](const Prediction& each) { return each.setting.ranks > *limit.ranks; });
+  const bool is_in_table = run != curve.runs.end() || (predicted != curve.predictions.end() &&
+                                                       predicted->setting.ranks <= 2 * *limit.ranks);
   Prediction beyond;
-  if (next != curve.runs.end()) {
-    beyond = {.setting = next->setting(), .parts = next->parts};
+  if (run != curve.runs.end()) {
+    beyond = {.setting = run->setting(), .parts = run->parts};
+  } else if (predicted != curve.predictions.end() &&
+             (is_in_table || !curve.model || !curve.model->agrees_on_runtime())) {
+    beyond = *predicted;
   } else if (curve.model) {
     beyond = curve.model->at({2 * *limit.ranks});
   }
+  const bool is_by_laws = run == curve.runs.end() && beyond.method == Prediction::Method::laws;
   const bool mostly_computing = beyond.parts.front() > 0.75 * beyond.runtime();
-  return fmt::format(" {} ranks stop paying beyond {}: at {}, {}.", by, as_number(*limit.ranks),
+  return fmt::format(" {} ranks stop paying beyond {}: at {}, {}.",
+                     is_by_laws ? "By the fitted laws, more" : "More", as_number(*limit.ranks),
                      as_number(beyond.setting.ranks),
                      mostly_computing ? "the computing itself does not scale" : main_loss(beyond.parts));
+}
+
+std::string interval_of(const Prediction& prediction) {
+  return as_time(prediction.low) + " to " + as_time(prediction.high);
+}
+
+std::string origin_of(const Prediction& prediction) {
+  if (prediction.method == Prediction::Method::laws) return "laws, not trusted";
+  return prediction.doubt.empty() ? "grown" : "grown, not trusted";
+}
+
+// A row for each count of ranks, and a column for each curve.
+Table side_by_side(const Study& study) {
+  Table table{"Runtimes side by side", {ranks_axis}};
+  std::map<double, std::pair<Row, std::string>> rows;
+  const auto put = [&](double ranks, Table::Cell cell, const std::string& origin) {
+    auto& [cells, origins] = rows[ranks];
+    cells.resize(table.columns.size() - 1);
+    cells.back() = std::move(cell);
+    // The most doubtful of a row's origins has the longest name.
+    if (origin.size() >= origins.size()) origins = origin;
+  };
+  for (const PlatformStudy& platform : study.platforms) {
+    for (const Curve& curve : platform.curves) {
+      table.columns.push_back({name_of(platform, curve), Unit::seconds});
+      for (const Prediction& each : curve.predictions)
+        put(each.setting.ranks, each.has_figure ? Table::Cell(each.runtime()) : interval_of(each),
+            origin_of(each));
+      for (const Run& run : curve.runs) put(run.ranks, run.runtime(), "run");
+    }
+  }
+  for (auto& [ranks, row] : rows) {
+    auto& [cells, origin] = row;
+    cells.resize(table.columns.size() - 1);
+    cells.insert(cells.begin(), ranks);
+    cells.emplace_back(origin);
+    table.rows.push_back(cells);
+  }
+  table.columns.push_back({"From"});
+  return table;
+}
+
+Table steps_table(const PlatformStudy& platform) {
+  Table table{"The main loop",
+              {ranks_axis, {"Steps"}, {"A step", Unit::seconds}, {"Start-up", Unit::seconds}}};
+  const bool sized = platform.curves.size() > 1;
+  if (sized) table.columns.insert(table.columns.begin(), size_axis);
+  for (const Curve& curve : platform.curves) {
+    const auto add = [&](double ranks, const std::optional<steps::Steps>& steps) {
+      if (!steps) return;
+      Row& row = table.rows.emplace_back(
+          Row{ranks, static_cast<double>(steps->count), to_seconds(steps->step), to_seconds(steps->startup)});
+      if (sized) row.insert(row.begin(), curve.size.value_or(NAN));
+    };
+    for (const Run& run : curve.runs) add(run.ranks, run.steps);
+    for (const Prediction& each : curve.predictions)
+      add(each.setting.ranks, each.has_figure ? each.steps : std::nullopt);
+  }
+  return table;
 }
 
 void add_parts(Table& table) {
@@ -103,11 +171,10 @@ Table laws_table(bool sized, std::string caption) {
 void add_laws(Table& table, std::optional<double> size, const Model& model) {
   for (std::size_t part = 0; part < part_names.size(); ++part) {
     const Fit& fit = model.fit(part);
-    if (!fit.law.terms.empty()) add_row(table, size, {part_names.at(part), fit.law.text(), fit.error});
+    if (!fit.law.terms.empty() && model.agrees(part))
+      add_row(table, size, {part_names.at(part), fit.law.text(), fit.error});
   }
-  if (const std::optional<Fit>& joint = model.joint_fit())
-    add_row(table, size, {"Communicating and waiting as one", joint->law.text(), joint->error});
-  add_row(table, size, {"Runtime", model.law().text(), model.error()});
+  if (model.agrees_on_runtime()) add_row(table, size, {"Runtime", model.law().text(), model.error()});
 }
 
 Table predictions_table(bool sized, std::string caption) {
@@ -120,32 +187,25 @@ Table predictions_table(bool sized, std::string caption) {
 
 void add_prediction(Table& table, std::optional<double> size, const Prediction& prediction,
                     double efficiency) {
-  Row& row =
-      add_row(table, size,
-              {prediction.setting.ranks, prediction.runtime(), prediction.low, prediction.high, efficiency});
-  row.insert(row.end(), prediction.parts.begin(), prediction.parts.end());
+  Row& row = add_row(table, size,
+                     {prediction.setting.ranks, prediction.has_figure ? prediction.runtime() : NAN,
+                      prediction.low, prediction.high});
+  if (prediction.has_figure) {
+    row.emplace_back(efficiency);
+    row.insert(row.end(), prediction.parts.begin(), prediction.parts.end());
+  }
+  row.resize(table.columns.size());
 }
 
-// The counts that ran, and then steps to the farthest prediction.
-std::vector<Prediction> course_of(const Curve& curve) {
-  if (!curve.model) return {};
-  std::vector<Prediction> course;
-  for (const Run& run : curve.runs) course.push_back(curve.model->at({run.ranks}));
-  const double end = curve.predictions.back().setting.ranks;
-  while (course.back().setting.ranks < end)
-    course.push_back(curve.model->at({std::min(std::ceil(1.4 * course.back().setting.ranks), end)}));
-  return course;
-}
-
-// Dots for the runs, and a dashed line with a band for the laws.
+// Dots for the runs, and a dashed line with a band for the predictions.
 template <typename Measure>
 void add_curve(LineChart& chart, const std::string& name, const Curve& curve, Measure measure) {
   Series runs{name};
   for (const Run& run : curve.runs) runs.points.push_back({run.ranks, measure(run.ranks, run.runtime())});
   Series predicted{name, Stroke::dashed, {runs.points.back()}};
-  for (const Prediction& prediction : course_of(curve)) {
+  for (const Prediction& prediction : curve.predictions) {
     const double ranks = prediction.setting.ranks;
-    if (ranks <= curve.runs.back().ranks) continue;
+    if (ranks <= curve.runs.back().ranks || !prediction.has_figure) continue;
     const auto [low, high] = std::minmax({measure(ranks, prediction.low), measure(ranks, prediction.high)});
     predicted.points.push_back({ranks, measure(ranks, prediction.runtime()), low, high});
   }
@@ -171,23 +231,25 @@ Section overview(const Study& study) {
   }
   const std::vector<Run>& first = study.platforms.front().curves.front().runs;
   speedup.series.push_back(ideal_speedup(first.front().ranks, first.back().ranks));
-  section.blocks.insert(section.blocks.end(), {runtime, speedup, efficiency});
+  section.blocks.insert(section.blocks.end(), {side_by_side(study), runtime, speedup, efficiency});
   return section;
 }
 
 LineChart parts_chart(const std::string& name, const Curve& curve) {
-  LineChart chart{name + ": each part of the time, and its law", ranks_axis, {"Time", Unit::seconds, true}};
-  const std::vector<Prediction> course = course_of(curve);
+  LineChart chart{
+      name + ": each part of the time; predictions are dashed", ranks_axis, {"Time", Unit::seconds, true}};
   for (std::size_t part = 0; part < part_names.size(); ++part) {
-    const auto shows = [&](const Run& run) { return run.parts.at(part) >= 1e-3 * run.runtime(); };
-    if (std::ranges::none_of(curve.runs, shows)) continue;
-    Series runs{part_names.at(part), course.empty() ? Stroke::line_and_dots : Stroke::dots};
+    const auto shows = [&](const auto& row) { return row.parts.at(part) >= 1e-3 * row.runtime(); };
+    if (std::ranges::none_of(curve.runs, shows) && std::ranges::none_of(curve.predictions, shows)) continue;
+    Series runs{part_names.at(part)};
     for (const Run& run : curve.runs) runs.points.push_back({run.ranks, run.parts.at(part)});
-    Series law{part_names.at(part), Stroke::dashed};
-    for (const Prediction& prediction : course)
-      law.points.push_back({prediction.setting.ranks, prediction.parts.at(part)});
+    Series predicted{part_names.at(part), Stroke::dashed, {runs.points.back()}};
+    for (const Prediction& prediction : curve.predictions) {
+      if (prediction.has_figure && prediction.setting.ranks > curve.runs.back().ranks)
+        predicted.points.push_back({prediction.setting.ranks, prediction.parts.at(part)});
+    }
     chart.series.push_back(runs);
-    if (!course.empty()) chart.series.push_back(law);
+    if (predicted.points.size() > 1) chart.series.push_back(predicted);
   }
   return chart;
 }
@@ -206,8 +268,9 @@ LineChart serial_fractions_chart(const std::string& name, const Curve& curve, Se
 
 Section platform_section(const PlatformStudy& platform) {
   const bool sized = platform.curves.size() > 1;
-  Table laws = laws_table(
-      sized, "The law of each part on p ranks, and how far it misses a run that it was not fitted to");
+  Table laws = laws_table(sized,
+                          "Laws on p ranks that agree with these tables, and how far each misses a row that "
+                          "it was not fitted to");
   Table predictions = predictions_table(sized, "Predictions, with an interval for the runtime");
   for (const Curve& curve : platform.curves) {
     if (curve.model) add_laws(laws, curve.size, *curve.model);
@@ -216,7 +279,8 @@ Section platform_section(const PlatformStudy& platform) {
                      curve.speedup_at(prediction.setting.ranks, prediction.runtime()).efficiency);
   }
   Section section{platform.name};
-  for (const Table& table : {runs_table(platform), predictions, laws, serial_fractions_table(platform)}) {
+  for (const Table& table :
+       {runs_table(platform), predictions, steps_table(platform), laws, serial_fractions_table(platform)}) {
     if (!table.rows.empty()) section.blocks.emplace_back(table);
   }
   for (const Curve& curve : platform.curves) {
@@ -232,7 +296,7 @@ Section surface_section(const PlatformStudy& platform, const Surface& surface) {
   Section section{platform.name + ", over all sizes"};
   Table laws = laws_table(false, "t(n,p), for a problem of size n on p ranks");
   add_laws(laws, std::nullopt, surface.model);
-  section.blocks.emplace_back(laws);
+  if (!laws.rows.empty()) section.blocks.emplace_back(laws);
   Table predictions = predictions_table(true, "Predictions by t(n,p)");
   const double baseline = surface.isoefficiency.baseline_ranks;
   for (const Prediction& prediction : surface.predictions) {
@@ -258,14 +322,21 @@ std::string verdict_on(const PlatformStudy& platform, const Curve& curve) {
                   as_percent(curve.speedup_at(last.ranks, last.runtime()).efficiency));
   if (!curve.doubt.empty()) return fmt::format("{} But {}.", text, curve.doubt);
   if (curve.predictions.empty()) return text;
-  const Prediction& farthest = curve.predictions.back();
-  text += fmt::format(" On {} expect {} ({} to {}).", as_ranks(farthest.setting.ranks),
-                      as_time(farthest.runtime()), as_time(farthest.low), as_time(farthest.high));
+  // The farthest that is trusted, and then the farthest of all.
+  const auto trusted = std::find_if(curve.predictions.rbegin(), curve.predictions.rend(),
+                                    [](const Prediction& each) { return each.doubt.empty(); });
+  if (trusted != curve.predictions.rend())
+    text += fmt::format(" On {} expect {} ({}).", as_ranks(trusted->setting.ranks),
+                        as_time(trusted->runtime()), interval_of(*trusted));
+  if (const Prediction& farthest = curve.predictions.back(); !farthest.doubt.empty())
+    text += fmt::format(" On {} it may take {}, but {}.", as_ranks(farthest.setting.ranks),
+                        interval_of(farthest), farthest.doubt);
   return curve.limit ? text + limit_sentence(curve, *curve.limit) : text;
 }
 
 findings::Findings findings_of(const Study& study) {
-  findings::Findings result{"Scaling", {overview(study)}};
+  findings::Findings result{study.program.empty() ? "Scaling" : "Scaling of " + study.program,
+                            {overview(study)}};
   for (const PlatformStudy& platform : study.platforms) {
     result.sections.push_back(platform_section(platform));
     if (platform.surface) result.sections.push_back(surface_section(platform, *platform.surface));

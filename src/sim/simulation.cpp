@@ -46,14 +46,15 @@ Simulation::Simulation(trace::Source& source, const platform::Platform& platform
   definitions_.provenance = trace::Provenance::simulated;
   definitions_.resolution = Duration{1};
   definitions_.timed = true;
+  definitions_.repeat = {};
   definitions_.simulated_on = {platform.name, platform.text, platform.overrides, options_.model};
 }
 
-trace::Summary Simulation::run(trace::Sink* output, bool with_map) {
+trace::Summary Simulation::replay(trace::Source& source, trace::Sink* sink, bool is_written) {
   Hardware hardware(platform_, layout_.cluster, find_model(options_.model), options_.exact ? 0 : tolerance);
-  if (with_map) prepare_map(hardware);
+  if (is_written) prepare_map(hardware);
   Transports transports(hardware);
-  Job job(hardware, transports, layout_.allocation, source_, definitions_, output, options_.live_wildcards);
+  Job job(hardware, transports, layout_.allocation, source, definitions_, sink, options_.live_wildcards);
   try {
     Job::run_together(std::array{&job});
   } catch (const std::bad_alloc&) {
@@ -73,7 +74,7 @@ trace::Summary Simulation::run(trace::Sink* output, bool with_map) {
   // What is said of this replay stays out of the definitions, which a later replay inherits.
   definitions_.diagnostics = source_.definitions().diagnostics;
   trace::Summary summary = job.finish();
-  add_loads(hardware, layout_.allocation, summary, with_map);
+  add_loads(hardware, layout_.allocation, summary, is_written);
   append(summary.diagnostics,
          platform_diagnostics({hardware, job, source_.definitions(), summary, options_}));
   return summary;

@@ -13,7 +13,9 @@ namespace foresim::sim {
 struct Options {
   std::string model = "flow";
   bool live_wildcards = false;
-  bool exact = false;  // solve sharing after every change, however many flows it reaches
+  bool exact = false;          // solve sharing after every change, however many flows it reaches
+  bool all_steps = false;      // simulate every pass of a grown trace's repeated steps
+  bool recorded_deal = false;  // a task pool's workers keep their recorded tasks
 
   bool operator==(const Options&) const = default;
 };
@@ -38,16 +40,22 @@ class Simulation {
   // Of the simulated trace; its diagnostics are whole after run().
   const trace::Definitions& definitions() const { return definitions_; }
 
-  // `output` may be null when only the totals are wanted. A map of the network, with when each link was busy,
-  // takes time and is for a trace that will be shown.
-  trace::Summary run(trace::Sink* output, bool with_map = false);
+  // `output` gets every call of the run, whose totals then have a map of the network. Without one, repeated
+  // steps may be skipped, and `watcher` gets the calls that are simulated. Either may be null.
+  trace::Summary run(trace::Sink* output, trace::Sink* watcher = nullptr);
+  std::uint64_t skipped_steps() const { return skipped_steps_; }
 
  private:
+  trace::Summary run_repeated(trace::Sink* sink, bool is_written);
+  trace::Summary run_dealt(trace::Sink* sink, bool is_written);
+  trace::Summary replay(trace::Source& source, trace::Sink* sink, bool is_written);
+
   trace::Source& source_;
   const platform::Platform& platform_;
   Options options_;
   platform::Layout layout_;
   trace::Definitions definitions_;
+  std::uint64_t skipped_steps_ = 0;
 };
 
 }  // namespace foresim::sim

@@ -97,13 +97,15 @@ std::string Experiment::identify(std::size_t point, std::map<std::string, std::s
   }
   std::ranges::sort(varied);
   // All are named, so that a new option does not compile until it is part of the identity.
-  const auto& [model, live_wildcards, exact] = options;
+  const auto& [model, live_wildcards, exact, all_steps, recorded_deal] = options;
   std::vector<std::string> all{trace_at(point).fingerprint,
                                platforms_[grid_.position(point, Grid::platform_axis)].text,
                                maps.at(map),
                                model,
                                live_wildcards ? "live" : "recorded",
                                exact ? "exact" : "bounded"};
+  if (all_steps) all.emplace_back("all steps");
+  if (recorded_deal) all.emplace_back("recorded deal");
   all.insert(all.end(), overrides_.begin(), overrides_.end());
   all.insert(all.end(), varied.begin(), varied.end());
   return fingerprint_of(all);

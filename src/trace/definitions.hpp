@@ -14,6 +14,7 @@
 namespace foresim::trace {
 
 inline constexpr Rank max_ranks = 1 << 24;
+inline constexpr std::uint64_t max_steps = 1'000'000'000'000;
 
 // Stored in .fsim files: add at the end.
 enum class Kind : std::uint8_t {
@@ -93,7 +94,7 @@ struct Process {
   bool operator==(const Process&) const = default;
 };
 
-enum class Provenance : std::uint8_t { recorded, simulated, imported, generated };
+enum class Provenance : std::uint8_t { recorded, simulated, imported, generated, grown };
 
 // A host of a recording that had more ranks than cores that they might use.
 struct Crowding {
@@ -120,6 +121,31 @@ struct SimulatedOn {
   std::string model;
 
   bool operator==(const SimulatedOn&) const = default;
+};
+
+struct RepeatedCalls {
+  std::uint64_t first = 0;  // positions among the rank's calls
+  std::uint64_t end = 0;
+  std::uint64_t requests = 0;  // that they start
+
+  bool operator==(const RepeatedCalls&) const = default;
+};
+
+// Steps of a main loop that a trace holds once, and that the run goes through several times in a row.
+struct Repeat {
+  std::uint64_t passes = 1;
+  std::uint64_t steps = 0;           // in one pass
+  std::vector<RepeatedCalls> calls;  // by rank; empty if nothing repeats
+
+  bool operator==(const Repeat&) const = default;
+};
+
+// The calls of one function from one site.
+struct CallsAt {
+  std::uint32_t function = 0;
+  std::uint32_t site = 0;
+
+  bool operator==(const CallsAt&) const = default;
 };
 
 struct Definitions {
@@ -151,6 +177,9 @@ struct Definitions {
   std::vector<Communicator> communicators{1};  // the first is the world
   std::vector<std::string> hosts;
   std::vector<Process> processes;  // one for each rank, or none when nothing is known
+
+  Repeat repeat;                      // steps/unrolled.hpp gives the calls of all passes
+  std::vector<CallsAt> approximated;  // in a grown trace, those whose peers fit no pattern
 
   Kind kind_of(const Call& call) const { return functions[call.function].kind; }
   std::size_t size_of(const Communicator& communicator) const {

@@ -19,7 +19,9 @@ static_assert(std::endian::native == std::endian::little, "fixed-size records ar
 inline constexpr std::string_view magic{
     "\x89"
     "FSIM\r\n\x1a"};
-inline constexpr std::uint32_t version = 1;
+// Only grown traces need the second, which release 0.1.0 would misread.
+inline constexpr std::uint32_t first_version = 1;
+inline constexpr std::uint32_t version = 2;
 inline constexpr std::size_t header_size = magic.size() + sizeof version;
 // No block or section unpacks to more, so that a damaged length cannot exhaust memory.
 inline constexpr std::size_t max_unpacked_size = std::size_t{1} << 30U;

@@ -41,9 +41,15 @@ class Linker : public Walk<Linker, PlainPost, LinkedRank> {
   bool on_read(Rank rank) {
     LinkedRank& state = ranks()[rank];
     Call& call = state.call;
+    const Duration own_time = call.recorded_time();
     call.waited = {};
     if (!definitions().timed) {
-      give_times(rank, state.previous_end.value_or(Duration::zero()), call);
+      // A replay keeps the time of file calls and unmodelled ones, which a grown trace has from its
+      // recording.
+      const bool keeps_time = definitions().provenance == Provenance::grown &&
+                              (call.unmodelled || definitions().kind_of(call) == Kind::io);
+      give_times(rank, state.previous_end.value_or(Duration::zero()), keeps_time ? own_time : Duration{},
+                 call);
     } else if (state.previous_end && call.start < *state.previous_end) {
       call.duration = std::max(call.end() - *state.previous_end, Duration::zero());
       call.start = *state.previous_end;
@@ -51,11 +57,11 @@ class Linker : public Walk<Linker, PlainPost, LinkedRank> {
     return true;
   }
 
-  void give_times(Rank rank, Duration previous_end, Call& call) const {
+  void give_times(Rank rank, Duration previous_end, Duration own_time, Call& call) const {
     // The parts are checked first, since their sum could overflow.
     if (std::max({call.work, call.sleep, call.core_wait, call.inner_work}) <= max_time) {
       call.start = previous_end + call.gap();
-      call.duration = call.inner_work;
+      call.duration = call.inner_work + std::clamp(own_time, Duration::zero(), max_time);
       if (call.end() <= max_time) return;
     }
     throw InputError("rank {} works for more than the limit of 20 days{}", rank,

@@ -88,6 +88,7 @@ std::string_view name_of(Provenance provenance) {
     case Provenance::simulated: return "simulated";
     case Provenance::imported: return "imported";
     case Provenance::generated: return "generated";
+    case Provenance::grown: return "grown";
   }
   return {};
 }

@@ -34,7 +34,22 @@ void check_call_tree(const Definitions& definitions) {
   }
 }
 
+void check_growth(const Definitions& definitions) {
+  const Repeat& repeat = definitions.repeat;
+  require(repeat.calls.empty() ? repeat.passes == 1 : std::ssize(repeat.calls) == definitions.ranks,
+          "its repeated steps lack a rank");
+  require(repeat.passes > 0 && repeat.passes <= max_steps && repeat.steps <= max_steps / repeat.passes,
+          "its number of steps is out of range");
+  for (const RepeatedCalls& calls : repeat.calls)
+    require(calls.first <= calls.end, "its repeated steps end before they begin");
+  for (const CallsAt& calls : definitions.approximated) {
+    require(calls.function < definitions.functions.size() && calls.site <= definitions.sites.size(),
+            "it approximates an unknown call");
+  }
+}
+
 void check_definitions(Definitions& definitions) {
+  check_growth(definitions);
   check_call_tree(definitions);
   const auto ranks = static_cast<std::size_t>(definitions.ranks);
   require(definitions.ranks > 0 && definitions.ranks <= max_ranks, "its number of ranks is out of range");

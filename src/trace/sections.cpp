@@ -20,6 +20,9 @@ auto stored_fields(A<Communicator> auto& c) { return std::tie(c.members, c.first
 auto stored_fields(A<Dimension> auto& d) { return std::tie(d.size, d.periodic); }
 auto stored_fields(A<Frame> auto& f) { return std::tie(f.site, f.caller); }
 auto stored_fields(A<Samples> auto& s) { return std::tie(s.frame, s.count); }
+auto stored_fields(A<RepeatedCalls> auto& r) { return std::tie(r.first, r.end, r.requests); }
+auto stored_fields(A<Repeat> auto& r) { return std::tie(r.passes, r.steps, r.calls); }
+auto stored_fields(A<CallsAt> auto& c) { return std::tie(c.function, c.site); }
 auto stored_fields(A<Process> auto& p) { return std::tie(p.host, p.threads); }
 auto stored_fields(A<MemoryLevel> auto& m) { return std::tie(m.size, m.cores, m.bandwidth); }
 auto stored_fields(A<Load> auto& l) { return std::tie(l.name, l.bytes, l.utilisation); }
@@ -236,7 +239,8 @@ std::string pack(const Definitions& content) {
     if (!content.communicators[id].grid.empty()) grids.push_back({id, content.communicators[id].grid});
   }
   return pack(stored) + pack(stored.said.labels) + pack(content.memory_levels) +
-         pack(content.knows_parallel_work) + pack(grids) + pack(content.frames) + pack(content.profiles);
+         pack(content.knows_parallel_work) + pack(grids) + pack(content.frames) + pack(content.profiles) +
+         pack(content.repeat) + pack(content.approximated);
 }
 
 template <>
@@ -261,6 +265,8 @@ Definitions unpack(std::string_view bytes) {
   }
   section.take_if_there(stored.frames);
   section.take_if_there(stored.profiles);
+  section.take_if_there(stored.repeat);
+  section.take_if_there(stored.approximated);
   stored.diagnostics = from_stored(stored.said);
   for (auto& [key, value] : stored.all_properties) set_stored_property(stored, key, std::move(value));
   return stored;

@@ -36,7 +36,8 @@ class Writer::State {
         stretch_counts_(definitions.ranks) {
     ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
     write(layout::magic);
-    write(layout::bytes_of(layout::version));
+    const bool is_grown = definitions.provenance == Provenance::grown;
+    write(layout::bytes_of(is_grown ? layout::version : layout::first_version));
   }
 
   void append(Rank rank, const Call& call) {

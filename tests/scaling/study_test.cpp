@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 
+#include "findings/text.hpp"
 #include "random/random.hpp"
 #include "scaling/study_findings.hpp"
 #include "support/property.hpp"
@@ -128,29 +129,34 @@ TEST(Study, NoiseDoesNotMakeFallingWorkGrow) {
   EXPECT_LT(model.runtime_at({64}), runs.back().runtime());
 }
 
-TEST(Study, WaitingKeepsStepWithCommunicatingUnlessItHasACauseOfItsOwn) {
-  const auto waiting_on_64 = [](const std::function<double(double)>& waiting) {
-    return Model(runs_at({2, 4, 8, 16},
-                         [&](double p) {
-                           return Parts{1 / p, 1, waiting(p) * (p == 4 ? 1.02 : 1), 0};
-                         }))
-        .at({64})
-        .parts[2];
-  };
-  EXPECT_NEAR(waiting_on_64([](double p) { return 0.1 * std::log2(p); }), 0.4, 0.01);
-  EXPECT_NEAR(waiting_on_64([](double p) { return 0.01 * p; }), 0.64, 0.02);
-  EXPECT_NEAR(waiting_on_64([](double p) { return std::log2(p); }), 6, 0.2);
-}
-
-TEST(Study, DoubtsErraticAndCrowdedRuns) {
-  const Runs erratic =
-      runs_at({2, 4, 8, 16, 32}, [](double p) { return Parts{p == 4 || p == 16 ? 3.0 : 1.0}; });
-  EXPECT_THAT(curve_of(erratic).doubt, HasSubstr("no law describes"));
+TEST(Study, DoubtsErraticAndCrowdedRunsAndWhatOnlyLawsPredict) {
+  const Curve erratic =
+      curve_of(runs_at({2, 4, 8, 16, 32}, [](double p) { return Parts{p == 4 || p == 16 ? 3.0 : 1.0}; }));
+  EXPECT_THAT(erratic.predictions.at(0).doubt, HasSubstr("no law describes"));
   Runs crowded = runs_at({2, 4, 8, 16}, with_a_tenth_serial);
   EXPECT_EQ(curve_of(crowded).doubt, "");
+  EXPECT_FALSE(curve_of(crowded).trusted());
   crowded.back().crowding =
       crowding_of({.ranks = 16}, {.runtime = Duration{10}, .mean = {.core_wait = Duration{2}}});
   EXPECT_THAT(curve_of(crowded).doubt, HasSubstr("20% of their time waiting for a free core"));
+}
+
+TEST(Study, PrintsOnlyLawsThatAgreeWithGrownRuns) {
+  // Communicating jumps where the job leaves its node, which no law does.
+  const auto parts_at = [](double p) { return Parts{8 / p, p > 32 ? 0.2 : 0.01}; };
+  const Grower grower = [&](const Curve& /*curve*/, std::span<const double> counts) {
+    std::vector<Attempt> attempts;
+    for (const double ranks : counts)
+      attempts.push_back({Prediction{{ranks}, parts_at(ranks), 0, 1, Prediction::Method::growing}});
+    return attempts;
+  };
+  const Study study = make_study(runs_at({8, 16, 32}, parts_at), {}, grower);
+  const Curve& curve = study.platforms.at(0).curves.at(0);
+  EXPECT_TRUE(curve.trusted());
+  EXPECT_EQ(curve.predictions.at(2).parts, parts_at(256));
+  const std::string text = findings::to_text(findings_of(study));
+  EXPECT_THAT(text, testing::ContainsRegex("Computing +8/p"));
+  EXPECT_THAT(text, testing::Not(testing::ContainsRegex("\n *Communicating +[0-9]")));
 }
 
 TEST(Study, FindsTheTimeOverSizesAndTheIsoefficiency) {

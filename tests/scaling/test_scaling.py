@@ -49,6 +49,40 @@ def test_predicts_what_a_larger_run_then_gives(foresim):
     assert "stop paying beyond 256" in " ".join(foresim.run("scale", *small, "-p", "lab.toml").stdout.split())
 
 
+def test_a_job_that_outgrows_its_node_tells_networks_apart(foresim):
+    *small, large = generate(foresim, "halo2d", [16, 32, 64, 256], "--bytes", "256KiB")
+    platforms = ["cluster-hdr", "cluster-roce25"]
+    options = ["-p", platforms[0], "-p", platforms[1], "--predict-ranks", 256]
+    curves = foresim.json("scale", *small, *options)["curves"]
+    truths = [foresim.json("simulate", large, "-p", platform)["runtime_s"] for platform in platforms]
+    assert truths[1] > 1.3 * truths[0]
+    assert [curve["predictions"][0]["runtime_s"] for curve in curves] == pytest.approx(truths, rel=0.05)
+    assert all(curve["trusted"] for curve in curves)
+    text = foresim.run("scale", *small, *options).stdout
+    assert re.search(r"Ranks +cluster-hdr +cluster-roce25 +From", text) and "Scaling of" in text
+
+
+def test_nothing_beyond_the_platform_or_the_evidence_is_trusted(foresim):
+    small = generate(foresim, "allreduce", [2, 4, 8])
+    (curve,) = foresim.json("scale", *small, "-p", "ideal", "--predict-ranks", "64,128,16000000")["curves"]
+    assert [(each["method"], each["trusted"]) for each in curve["predictions"]] == [
+        ("growing", True),
+        ("growing", False),
+        ("laws", False),
+    ]
+    assert not curve["trusted"] and "On 64 ranks expect" in curve["verdict"]
+    (curve,) = foresim.json("scale", *small, "-p", "ideal", "--set", "nodes.count=32")["curves"]
+    assert [each["trusted"] for each in curve["predictions"]] == [True, True, False]
+    assert "cannot be simulated" in curve["verdict"]
+
+
+def test_a_stated_number_of_steps_holds_for_runs_and_predictions(foresim):
+    small = generate(foresim, "allreduce", [2, 4, 8])
+    (curve,) = foresim.json("scale", *small, "--steps", 1000, "--predict-ranks", 16)["curves"]
+    rows = curve["points"] + curve["predictions"]
+    assert [row["runtime_s"] for row in rows] == pytest.approx([50, 25, 12.5, 6.25], rel=0.03)
+
+
 def test_runs_on_namesakes_are_no_repeats(foresim):
     def simulate(trace, setting):
         foresim.run("simulate", trace, "-p", "ethernet-1g", "--set", setting, "-o", setting + trace)
@@ -68,9 +102,8 @@ def test_runs_on_namesakes_are_no_repeats(foresim):
 def test_too_few_points_and_different_programs_get_a_message(foresim):
     halos = generate(foresim, "halo2d", [2, 4, 8])
     assert "too few points" in foresim.run("scale", halos[0], halos[0], status=2).stderr
-    assert "too few points" in foresim.run("scale", *halos, "--predict-ranks", 64, status=2).stderr
-    (curve,) = foresim.json("scale", *halos)["curves"]
-    assert (curve["trusted"], curve["predictions"], curve["laws"]) == (False, [], None)
+    (curve,) = foresim.json("scale", *halos[1:])["curves"]
+    assert not curve["trusted"] and "two counts of ranks" in curve["verdict"]
 
     mixed = halos + generate(foresim, "farm", [16])
     error = foresim.run("scale", *mixed, "-o", "page.html", status=2).stderr

@@ -30,7 +30,7 @@ inline Prediction predict(trace::Source& source, const std::string& platform_tex
   const platform::Platform platform = platform::parse("ideal = true\n" + platform_text, "test.toml");
   sim::Simulation simulation(source, platform, options);
   Prediction prediction{trace::MemoryTrace(simulation.definitions()), {}};
-  prediction.summary = simulation.run(&prediction.trace, true);
+  prediction.summary = simulation.run(&prediction.trace);
   return prediction;
 }
 

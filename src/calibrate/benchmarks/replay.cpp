@@ -55,7 +55,7 @@ class BenchmarkTrace final : public trace::Sink {
   }
 
   double mean_timed_call_on(const platform::Platform& platform) {
-    sim::Simulation(trace_, platform, {}).run(this);
+    sim::Simulation(trace_, platform, {}).run(nullptr, this);
     return timed_seconds_ / trace_.definitions().ranks;
   }
 

@@ -34,7 +34,7 @@ export interface LastPlace {
 
 export interface RunInfo {
   label: string;
-  provenance: "recorded" | "simulated" | "imported" | "generated";
+  provenance: "recorded" | "simulated" | "imported" | "generated" | "grown";
   properties: Partial<Record<string, string>>;
   ranks: number;
   /** False for a trace without a clock, whose calls take no time but to wait for messages. */

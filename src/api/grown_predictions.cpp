@@ -1,0 +1,122 @@
+#include "api/grown_predictions.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "errors/input_error.hpp"
+#include "grow/model.hpp"
+#include "grow/trust.hpp"
+#include "parallel/for_each.hpp"
+
+namespace foresim::api {
+namespace {
+
+// A few minutes of simulating. `grow` and `simulate` go further.
+constexpr double most_operations = 2e8;
+// Longer runs are folded, and most of their steps skipped.
+constexpr double most_calls_unfolded = 5e6;
+
+// The interval joins the doubt of the laws of work, what each doubling may bring that no recording has shown,
+// and what was approximated.
+scaling::Prediction prediction_of(const AskedRun& run, const grow::Growth& growth, double ranks) {
+  constexpr double deviations_to_tail = 1.645;
+  constexpr double doubt_for_each_doubling = 0.05;
+  scaling::Prediction prediction{.setting = {ranks},
+                                 .parts = run.parts,
+                                 .method = scaling::Prediction::Method::growing,
+                                 .doubt = growth.doubt,
+                                 .steps = run.whole.steps};
+  const double runtime = prediction.runtime();
+  const double doublings = std::log2(std::max(ranks / growth.recorded_ranks.back(), 1.0));
+  const double computing = runtime > 0 ? run.parts.front() / runtime : 0;
+  const double scatter = std::hypot(deviations_to_tail * growth.doubt_of_work * computing,
+                                    doubt_for_each_doubling * (1 + doublings));
+  const double share = run.whole.approximated;
+  const auto [low, high] = grow::range_with_approximated(share);
+  prediction.low = runtime * low / std::exp(scatter);
+  prediction.high = runtime * high * std::exp(scatter);
+  prediction.has_figure = share <= grow::most_share_for_a_figure;
+  if (share > grow::most_share_for_trust)
+    prediction.doubt = fmt::format("{:.0f}% of that lies in calls whose peers fit no pattern", 100 * share);
+  return prediction;
+}
+
+class Grower {
+ public:
+  Grower(const ScalingRuns& runs, const scaling::Questions& questions, const PartsAsked& asked,
+         Diagnostics& said, Observer& observer)
+      : runs_(runs), questions_(questions), asked_(asked), said_(said), observer_(observer) {}
+
+  std::vector<scaling::Attempt> operator()(const scaling::Curve& curve, std::span<const double> counts) {
+    std::vector<trace::Source*> traces;
+    const RunOrigin* largest = nullptr;
+    for (std::size_t index = 0; index < runs_.origins.size(); ++index) {
+      const scaling::Run& run = runs_.studied()[index];
+      if (run.platform != curve.runs.front().platform || (curve.size && run.size != curve.size)) continue;
+      traces.push_back(runs_.origins[index].trace.get());
+      if (run.ranks == curve.runs.back().ranks) largest = &runs_.origins[index];
+    }
+    if (largest == nullptr || !largest->platform)
+      return {counts.size(), {.obstacle = "no --platform was named to simulate a larger run on"}};
+
+    const Stage stage(observer_, "Growing and simulating larger runs on " + curve.runs.front().platform);
+    std::shared_ptr<const grow::Model>& model = models_[traces];
+    if (!model) model = std::make_shared<grow::Model>(traces, grow::Hints{questions_.scaling});
+    std::vector<scaling::Attempt> attempts(counts.size());
+    std::vector<Diagnostics> said(counts.size());
+    // The largest first.
+    parallel::for_each(
+        counts.size(), sim::usual_memory(static_cast<trace::Rank>(counts.back())), [&](std::size_t turn) {
+          const std::size_t index = counts.size() - 1 - turn;
+          attempts[index] = attempt(*model, *largest->platform, largest->options, counts[index], said[index]);
+        });
+    for (auto each = said.rbegin(); each != said.rend(); ++each) {
+      for (const Diagnostic& diagnostic : *each) {
+        if (std::ranges::count(said_, diagnostic.name, &Diagnostic::name) == 0) said_.push_back(diagnostic);
+      }
+    }
+    return attempts;
+  }
+
+ private:
+  scaling::Attempt attempt(const grow::Model& model, const platform::Platform& platform,
+                           const sim::Options& options, double ranks, Diagnostics& said) const {
+    const grow::Target target{.ranks = static_cast<trace::Rank>(std::min<double>(ranks, trace::max_ranks)),
+                              .most_calls = most_calls_unfolded};
+    try {
+      if (model.operations_for(target) > most_operations)
+        return {.obstacle =
+                    "a run of that size takes too long to simulate here, where foresim grow and simulate "
+                    "would do it"};
+      const std::unique_ptr<grow::GrownTrace> grown = model.grow(target);
+      const AskedRun run = simulate_as_asked(*grown, platform, options, asked_);
+      said = run.whole.summary.diagnostics;
+      std::erase_if(said, [](const Diagnostic& each) {
+        return each.name == "beyond_evidence" || each.name == "steps_skipped";
+      });
+      return {prediction_of(run, grown->growth(), ranks)};
+    } catch (const InputError& refusal) {
+      return {.obstacle = fmt::format("that run cannot be simulated ({})", refusal.what())};
+    } catch (const sim::Deadlock&) {
+      return {.obstacle = "the grown run cannot finish on this platform"};
+    }
+  }
+
+  const ScalingRuns& runs_;
+  const scaling::Questions& questions_;
+  const PartsAsked& asked_;
+  Diagnostics& said_;
+  Observer& observer_;
+  std::map<std::vector<trace::Source*>, std::shared_ptr<const grow::Model>> models_;
+};
+
+}  // namespace
+
+scaling::Grower grower_for(const ScalingRuns& runs, const scaling::Questions& questions,
+                           const PartsAsked& asked, Diagnostics& said, Observer& observer) {
+  if (std::ranges::none_of(runs.origins, [](const RunOrigin& origin) { return origin.platform.has_value(); }))
+    return {};
+  return Grower(runs, questions, asked, said, observer);
+}
+
+}  // namespace foresim::api

@@ -1,0 +1,338 @@
+#include "grow/evidence.hpp"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+
+#include "grow/slots.hpp"
+#include "steps/hash.hpp"
+#include "trace/supply.hpp"
+
+namespace foresim::grow {
+
+using steps::hash_of;
+using trace::Action;
+using trace::Call;
+using trace::Collective;
+using trace::Operation;
+using Nature = SizeKind::Nature;
+
+namespace {
+
+// Counts and flags, which often go from the same line as data.
+constexpr Bytes most_tiny_bytes{16};
+
+Nature nature_of(Shape shape) {
+  switch (shape) {
+    case Shape::neighbours: return Nature::face;
+    case Shape::mesh: return Nature::surface;
+    case Shape::all_pairs: return Nature::share_of_a_share;
+    case Shape::star:
+    case Shape::irregular: return Nature::share;
+    case Shape::tree:
+    case Shape::butterfly:
+    case Shape::dissemination: break;
+  }
+  return Nature::fixed;
+}
+
+Nature nature_of(Collective collective) {
+  const auto flow = traits_of(collective).flow;
+  if (collective == Collective::alltoall) return Nature::share_of_a_share;
+  const bool has_blocks = collective != Collective::bcast && collective != Collective::reduce &&
+                          collective != Collective::allreduce &&
+                          flow != trace::CollectiveTraits::Flow::onwards;
+  return has_blocks ? Nature::share : Nature::fixed;
+}
+
+// The mean of its shares, if it has any.
+double block_of(const Call& call) {
+  double bytes = 0;
+  double shares = 0;
+  for (const Operation& operation : call.operations) {
+    bytes += operation.is_share() ? static_cast<double>(operation.bytes.count()) : 0;
+    shares += operation.is_share() ? 1 : 0;
+  }
+  return shares > 0 ? bytes / shares : static_cast<double>(call.operations.front().bytes.count());
+}
+
+double quantile(std::vector<float>& values, double share) {
+  const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+  std::ranges::nth_element(values, at);
+  return *at;
+}
+
+class Gatherer {
+ public:
+  Gatherer(Example& example, Kinds& kinds)
+      : example_(example),
+        recording_(example.recording),
+        layout_(example.structure.layout),
+        kinds_(kinds),
+        evidence_{.layout = layout_, .steps = example.steps.count()} {}
+
+  Evidence gather() {
+    for (Rank rank = 0; rank < recording_.size(); ++rank) {
+      for (End end{rank, 0}; end.note < recording_.ranks[rank].notes.size(); ++end.note) {
+        note_size(end);
+        count(end);
+      }
+    }
+    for (const auto& [name, counted] : counted_)
+      evidence_.counts[name] = counted.operations / static_cast<double>(counted.channels.size());
+    survey_stretches();
+    evidence_.footprints.resize(layout_.roles().size());
+    for (Rank rank = 0; rank < recording_.size(); ++rank) note_work(rank);
+    note_tasks();
+    return std::move(evidence_);
+  }
+
+ private:
+  struct Counted {
+    double operations = 0;
+    absl::flat_hash_set<std::pair<Rank, Index>> channels;
+  };
+
+  struct FileUse {
+    Rank last_rank = trace::no_rank;
+    std::uint32_t file = 0;
+    Bytes offset;
+  };
+
+  double steps_of(bool in_loop) const { return in_loop ? static_cast<double>(evidence_.steps) : 1; }
+
+  Index size_kind(End end, Nature nature, Axes axes, bool is_tiny) {
+    const Place& place = recording_.place(end);
+    const bool in_loop = example_.is_in_loop(end.rank, recording_.note(end).call);
+    const Action action = recording_.operation(end).action;
+    const std::uint64_t name = hash_of(place.path, action, axes, is_tiny, in_loop, nature);
+    const auto [entry, added] = size_kinds_.try_emplace(name, kinds_.sizes.size());
+    if (added) {
+      kinds_.sizes.push_back({{name, hash_of(place.site, action, axes, is_tiny, nature)},
+                              is_tiny ? Nature::fixed : nature,
+                              layout_.role_of(end.rank),
+                              axes,
+                              end});
+    }
+    return recording_.note(end).size_law = entry->second;
+  }
+
+  void add_size(Index kind, double bytes, double count, int group) {
+    for (const std::uint64_t name : kinds_.sizes[kind].names) {
+      SeenSizes& seen = evidence_.sizes[name];
+      seen = {seen.bytes + bytes, seen.count + count, group};
+    }
+  }
+
+  void note_size(End end) {
+    Note& note = recording_.note(end);
+    const Operation& operation = recording_.operation(end);
+    const auto bytes = static_cast<double>(operation.bytes.count());
+    if (note.outward) {
+      const Pattern& pattern = example_.structure.patterns[note.exchange];
+      const bool is_near = pattern.shape == Shape::neighbours && operation.peer != end.rank;
+      const Index kind =
+          size_kind(end, nature_of(pattern.shape), is_near ? axes_of(displacement_in(note.slot)) : 0,
+                    operation.bytes <= most_tiny_bytes);
+      add_size(kind, bytes / relative_size(recording_, example_.structure, end), 1,
+               layout_.size_of(pattern.scope));
+      if (const std::optional<End> partner = recording_.partner(end))
+        recording_.note(*partner).size_law = kind;
+    } else if (operation.action == Action::collective) {
+      // All members must agree on the size, whichever lines they call from.
+      if (note.first_member != end.rank) {
+        note.size_law = recording_.note({note.first_member, note.partner}).size_law;
+        return;
+      }
+      const double block = block_of(recording_.call(end));
+      const auto members =
+          recording_.definitions.size_of(recording_.definitions.communicators[operation.communicator]);
+      add_size(size_kind(end, nature_of(operation.collective), 0, block <= most_tiny_bytes.count()), block, 1,
+               static_cast<int>(members));
+    } else if (operation.on_file()) {
+      note_file(end, bytes);
+    }
+  }
+
+  // A library's buffers decide how many calls a file takes, so only a rank's sum says anything.
+  void note_file(End end, double bytes) {
+    const Operation& operation = recording_.operation(end);
+    const Index index = size_kind(end, Nature::share, 0, false);
+    SizeKind& kind = kinds_.sizes[index];
+    FileUse& use = file_uses_[index];
+    const bool is_first = use.last_rank != end.rank;
+    if (is_first) {
+      kind.has_own_offsets = kind.has_own_offsets ||
+                             (kind.ranks > 0 && use.file == operation.file && use.offset != operation.offset);
+      use = {end.rank, operation.file, operation.offset};
+      kind.nature = ++kind.ranks > 1 ? Nature::share : Nature::fixed;
+    }
+    add_size(index, bytes, is_first ? steps_of(example_.is_in_loop(end.rank, recording_.note(end).call)) : 0,
+             1);
+  }
+
+  void count(End end) {
+    const Note& note = recording_.note(end);
+    const Operation& operation = recording_.operation(end);
+    const std::optional<std::uint64_t> name =
+        note.exchange == no_index || note.outward ? counted_name(example_, end) : std::nullopt;
+    if (!name || note.about != end.note) return;
+    Counted& counted = counted_[*name];
+    counted.operations += 1 / steps_of(example_.is_in_loop(end.rank, note.call));
+    const bool by_slot =
+        !note.outward || example_.structure.patterns[note.exchange].shape == Shape::neighbours;
+    counted.channels.emplace(end.rank, by_slot ? note.slot : operation.peer);
+  }
+
+  // Visits the stretches that count, with the name of their kind.
+  template <typename Visit>
+  void for_each_stretch(Rank rank, Visit visit) const {
+    const RankCalls& own = recording_.ranks[rank];
+    Index first = 0;
+    for (Index call = 0; call < own.size() && first == 0; ++call) {
+      if (recording_.definitions.kind_of(own.calls[call]) == trace::Kind::init) first = call + 1;
+    }
+    for (Index call = first; call < own.size(); ++call) {
+      const Place before = call == 0 ? Place{} : own.places[call - 1];
+      visit(call, before,
+            hash_of(before.path, own.places[call].path, example_.is_in_loop(rank, call),
+                    layout_.role_of(rank)));
+      if (recording_.definitions.kind_of(own.calls[call]) == trace::Kind::finalize) break;
+    }
+  }
+
+  // A role's first rank often has serial work on top of its share, and that follows a law of its own.
+  void survey_stretches() {
+    constexpr double clearly_more = 2;
+    constexpr double least_seconds = 20e-6;
+    absl::flat_hash_map<std::uint64_t, std::array<std::vector<float>, 2>> first_and_others;
+    for (Rank rank = 0; rank < recording_.size(); ++rank) {
+      for_each_stretch(rank, [&](Index call, const Place& /*before*/, std::uint64_t name) {
+        const Call& made = recording_.ranks[rank].calls[call];
+        first_and_others[name][is_first(rank) ? 0 : 1].push_back(
+            static_cast<float>(to_seconds(made.work + made.sleep)));
+      });
+    }
+    for (auto& [name, seconds] : first_and_others) {
+      auto& [first, others] = seconds;
+      if (!first.empty() && !others.empty() &&
+          quantile(first, 0.5) > clearly_more * quantile(others, 0.9) + least_seconds) {
+        special_.insert(name);
+      } else {
+        others.insert(others.end(), first.begin(), first.end());
+      }
+      constexpr std::size_t fewest_to_judge = 200;
+      if (others.size() >= fewest_to_judge)
+        most_usual_[name] = clearly_more * quantile(others, 0.99) + least_seconds;
+    }
+  }
+
+  bool is_first(Rank rank) const { return layout_.roles()[layout_.role_of(rank)].members.front() == rank; }
+
+  void note_work(Rank rank) {
+    RankCalls& own = recording_.ranks[rank];
+    const int role = layout_.role_of(rank);
+    own.work_law.assign(own.size(), no_index);
+    absl::flat_hash_set<std::uint64_t> met;
+    double footprint = 0;
+    for_each_stretch(rank, [&](Index call, const Place& before, std::uint64_t name) {
+      const Call& made = own.calls[call];
+      const bool in_loop = example_.is_in_loop(rank, call);
+      const bool is_special = is_first(rank) && special_.contains(name);
+      const std::uint64_t site = own.places[call].site;
+      const auto [entry, added] = work_kinds_.try_emplace(hash_of(name, is_special), kinds_.work.size());
+      if (added) {
+        kinds_.work.push_back({{entry->first, hash_of(before.site, site, in_loop, role, is_special),
+                                hash_of(site, role, is_special)},
+                               role});
+      }
+      WorkKind& kind = kinds_.work[entry->second];
+      if (added && !is_special && most_usual_.contains(name)) kind.most_usual = most_usual_[name];
+      own.work_law[call] = entry->second;
+      const double seconds = std::min(to_seconds(made.work + made.sleep), kind.most_usual);
+      const double of_memory = std::min(memory_seconds_of(made, recording_.definitions, rank), seconds);
+      const bool is_file_call = recording_.definitions.kind_of(made) == trace::Kind::io;
+      for (const std::uint64_t each : kind.names) {
+        SeenWork& seen = evidence_.work[each];
+        seen.seconds += seconds;
+        seen.count += !is_file_call ? 1 : met.insert(each).second ? steps_of(in_loop) : 0;
+        ++seen.calls;
+        seen.memory_seconds += of_memory;
+        seen.footprint += of_memory * static_cast<double>(made.footprint.count());
+      }
+      footprint = std::max(footprint, static_cast<double>(made.footprint.count()));
+      if (in_loop || evidence_.steps == 0)
+        evidence_.work_a_step += seconds / steps_of(in_loop) / recording_.size();
+    });
+    evidence_.footprints[role] += footprint / layout_.grid_of(rank).size();
+  }
+
+  void note_tasks() {
+    if (!recording_.pool) return;
+    double seconds = 0;
+    double timed = 0;
+    for (const pools::Round& round : recording_.pool->rounds) {
+      for (const pools::Turn& task : round.tasks) {
+        for (const Call& call : task.working) seconds += to_seconds(call.work + call.sleep);
+      }
+      timed += static_cast<double>(round.tasks.size());
+      evidence_.tasks += static_cast<double>(pools::count_tasks(round)) /
+                         static_cast<double>(recording_.pool->rounds.size());
+    }
+    evidence_.work_a_task = seconds / timed;
+    evidence_.work_a_step = evidence_.work_a_task * evidence_.tasks / (recording_.size() - 1);
+  }
+
+  Example& example_;
+  Recording& recording_;
+  const Layout& layout_;
+  Kinds& kinds_;
+  Evidence evidence_;
+  absl::flat_hash_map<std::uint64_t, Index> size_kinds_;
+  absl::flat_hash_map<std::uint64_t, Index> work_kinds_;
+  absl::flat_hash_map<Index, FileUse> file_uses_;
+  absl::flat_hash_map<std::uint64_t, Counted> counted_;
+  absl::flat_hash_set<std::uint64_t> special_;
+  absl::flat_hash_map<std::uint64_t, double> most_usual_;
+};
+
+}  // namespace
+
+// The last step has no known end, so all that follows it counts as the loop's.
+bool Example::is_in_loop(Rank rank, Index call) const {
+  return steps.count() > 0 && call >= steps.at(0, rank);
+}
+
+Evidence gather_evidence(Example& example, Kinds& kinds) { return Gatherer(example, kinds).gather(); }
+
+std::optional<std::uint64_t> counted_name(const Example& example, End end) {
+  const Recording& recording = example.recording;
+  end.note = recording.note(end).about;
+  if (end.note == no_index) return std::nullopt;
+  const Note& note = recording.note(end);
+  if (note.exchange == no_index) {
+    if (recording.operation(end).action != Action::collective) return std::nullopt;
+    return recording.place({note.first_member, note.partner}).site;
+  }
+  if (recording.operation(end).is_share()) return std::nullopt;
+  const End sender = note.outward ? end : recording.partner(end).value_or(end);
+  return hash_of(recording.place(sender).site, example.structure.patterns[note.exchange].shape);
+}
+
+double seconds_a_byte(const trace::Definitions& definitions, double footprint, Rank rank) {
+  const std::uint32_t threads = trace::threads_of(definitions, rank);
+  return recorded_supply(definitions.memory_levels, Bytes{static_cast<std::uint64_t>(footprint)}, threads)
+             .seconds_a_byte() /
+         threads;
+}
+
+double memory_seconds_of(const Call& call, const trace::Definitions& definitions, Rank rank) {
+  // A shorter stretch's bytes are a guess from the longer ones.
+  constexpr Duration shortest_counted = std::chrono::microseconds{200};
+  if (definitions.memory_levels.empty() || call.traffic == Bytes{} || call.work < shortest_counted) return 0;
+  return std::min(static_cast<double>(call.traffic.count()) *
+                      seconds_a_byte(definitions, static_cast<double>(call.footprint.count()), rank),
+                  to_seconds(call.work));
+}
+
+}  // namespace foresim::grow

@@ -1,0 +1,84 @@
+// What stands between a trace and its replay: repeated steps are unrolled or skipped, and tasks dealt anew.
+#include <fmt/core.h>
+
+#include "pools/dealer.hpp"
+#include "sim/simulation.hpp"
+#include "steps/skipping.hpp"
+#include "steps/unrolled.hpp"
+#include "units/format.hpp"
+
+namespace foresim::sim {
+namespace {
+
+class BothSinks final : public trace::Sink {
+ public:
+  BothSinks(trace::Sink* first, trace::Sink* second) : first_(first), second_(second) {}
+
+  void append(trace::Rank rank, const trace::Call& call) override {
+    first_->append(rank, call);
+    second_->append(rank, call);
+  }
+
+ private:
+  trace::Sink* first_;
+  trace::Sink* second_;
+};
+
+Diagnostic describe(const steps::Skipped& skipped, const trace::Summary& summary) {
+  constexpr double slight_doubt = 0.02;
+  Diagnostic said = Diagnostic::info(
+      "steps_skipped",
+      fmt::format(
+          "{} steps repeat earlier ones, and were not simulated; at the pace of the fastest or slowest of "
+          "those, the runtime would differ by {:.2g}%. --all-steps simulates them",
+          skipped.steps, 100 * summary.share_of(skipped.doubt)),
+      skipped.steps);
+  if (summary.share_of(skipped.doubt) > slight_doubt) said.severity = Severity::warning;
+  return said;
+}
+
+}  // namespace
+
+trace::Summary Simulation::run(trace::Sink* output, trace::Sink* watcher) {
+  BothSinks both(output, watcher);
+  trace::Sink* sink = output == nullptr ? watcher : watcher == nullptr ? output : &both;
+  const bool repeats = !source_.definitions().repeat.calls.empty();
+  return repeats ? run_repeated(sink, output != nullptr) : run_dealt(sink, output != nullptr);
+}
+
+trace::Summary Simulation::run_repeated(trace::Sink* sink, bool is_written) {
+  const trace::Repeat& repeat = source_.definitions().repeat;
+  if (is_written)
+    steps::check_can_be_unrolled(repeat, "ask only for its totals, or grow it with fewer --steps");
+  const std::uint64_t passes =
+      is_written || options_.all_steps ? repeat.passes : steps::passes_to_simulate(source_);
+  steps::Unrolled unrolled(source_, passes);
+  if (passes == repeat.passes) return replay(unrolled, sink, is_written);
+
+  steps::PassTally tally(definitions_, repeat, passes, sink);
+  trace::Summary summary = replay(unrolled, &tally, false);
+  const steps::Skipped skipped = tally.extend(summary);
+  skipped_steps_ = skipped.steps;
+  summary.diagnostics.push_back(describe(skipped, summary));
+  return summary;
+}
+
+trace::Summary Simulation::run_dealt(trace::Sink* sink, bool is_written) {
+  const std::optional<pools::Pool> pool = options_.recorded_deal ? std::nullopt : pools::find_pool(source_);
+  if (!pool) return replay(source_, sink, is_written);
+
+  pools::Dealer dealer(source_, *pool, sink);
+  trace::Summary summary = replay(dealer, &dealer, is_written);
+  std::uint64_t tasks = 0;
+  for (const pools::Round& round : pool->rounds) tasks += round.tasks.size();
+  summary.diagnostics.push_back(
+      Diagnostic::info("tasks_dealt",
+                       fmt::format("rank {} serves whichever worker asks first, so {} tasks were dealt out "
+                                   "anew; --recorded-deal keeps "
+                                   "them where they were",
+                                   pool->master, tasks),
+                       tasks));
+  return summary;
+}
+
+}  // namespace foresim::sim

@@ -1,0 +1,48 @@
+// The totals of a run that goes through its repeated steps many times, from one that goes through them a few.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "trace/stream.hpp"
+#include "trace/summary.hpp"
+
+namespace foresim::steps {
+
+// How many of a trace's passes are enough to know the rest. It is all of them where that is quick.
+std::uint64_t passes_to_simulate(trace::Source& folded);
+
+struct Skipped {
+  std::uint64_t steps = 0;
+  Duration doubt{};  // what the runtime would gain or lose if they went as the fastest or slowest pass did
+};
+
+class PassTally final : public trace::Sink {
+ public:
+  // It takes the calls of a run with `passes` of `repeat`, and passes them on to `next`, if there is one.
+  // That and the two before it must outlive it.
+  PassTally(const trace::Definitions& definitions, const trace::Repeat& repeat, std::uint64_t passes,
+            trace::Sink* next);
+
+  void append(trace::Rank rank, const trace::Call& call) override;
+  // Adds the passes that were left out to the run's totals.
+  Skipped extend(trace::Summary& summary) const;
+
+ private:
+  struct RankState {
+    std::uint64_t index = 0;
+    Duration previous_end{};
+    Duration pass_began{};
+  };
+
+  const trace::Definitions& definitions_;
+  const trace::Repeat& repeat_;
+  std::uint64_t first_counted_;  // pass
+  trace::Sink* next_;
+  std::vector<RankState> ranks_;
+  std::vector<Duration> lengths_;  // by pass, on its slowest rank
+  trace::Tally counts_;
+  std::array<double, 6> split_{};  // seconds of all ranks, in the counted passes
+};
+
+}  // namespace foresim::steps
