@@ -61,6 +61,7 @@ Json laws_as_json(const scaling::Model& model) {
   for (std::size_t part = 0; part < part_keys.size(); ++part)
     json[part_keys.at(part)] =
         model.agrees(part) ? law_as_json(model.fit(part).law, model.fit(part).error) : Json();
+  // No such law is fitted any more, but it was always one that might be null.
   json["communication_and_wait"] = Json();
   return json;
 }
