@@ -62,6 +62,12 @@ double quantile(std::vector<float>& values, double share) {
   return *at;
 }
 
+double mean_of(const std::vector<float>& values, double most) {
+  double sum = 0;
+  for (const float value : values) sum += std::min<double>(value, most);
+  return sum / static_cast<double>(values.size());
+}
+
 class Gatherer {
  public:
   Gatherer(Example& example, Kinds& kinds)
@@ -91,6 +97,14 @@ class Gatherer {
   struct Counted {
     double operations = 0;
     absl::flat_hash_set<std::pair<Rank, Index>> channels;
+  };
+
+  // Of the stretches between the same two calls.
+  struct Survey {
+    bool is_serial = false;
+    double most_usual = HUGE_VAL;
+    // A step's work and the way to a loop's next peer may lie between the same two lines, and are two kinds.
+    double least_long = 0;
   };
 
   struct FileUse {
@@ -205,25 +219,42 @@ class Gatherer {
   void survey_stretches() {
     constexpr double clearly_more = 2;
     constexpr double least_seconds = 20e-6;
-    absl::flat_hash_map<std::uint64_t, std::array<std::vector<float>, 2>> first_and_others;
+    struct Stretches {
+      std::vector<float> first;
+      std::vector<float> others;
+      int role = 0;
+    };
+    absl::flat_hash_map<std::uint64_t, Stretches> by_name;
+    std::vector<double> surplus(layout_.roles().size());  // of the first rank's work over the others' mean
     for (Rank rank = 0; rank < recording_.size(); ++rank) {
       for_each_stretch(rank, [&](Index call, const Place& /*before*/, std::uint64_t name) {
         const Call& made = recording_.ranks[rank].calls[call];
-        first_and_others[name][is_first(rank) ? 0 : 1].push_back(
-            static_cast<float>(to_seconds(made.work + made.sleep)));
+        const double seconds = to_seconds(made.work + made.sleep);
+        Stretches& stretches = by_name[name];
+        stretches.role = layout_.role_of(rank);
+        (is_first(rank) ? stretches.first : stretches.others).push_back(static_cast<float>(seconds));
+        surplus[stretches.role] += is_first(rank) ? seconds : -seconds / (layout_.grid_of(rank).size() - 1);
       });
     }
-    for (auto& [name, seconds] : first_and_others) {
-      auto& [first, others] = seconds;
-      if (!first.empty() && !others.empty() &&
-          quantile(first, 0.5) > clearly_more * quantile(others, 0.9) + least_seconds) {
-        special_.insert(name);
-      } else {
-        others.insert(others.end(), first.begin(), first.end());
+    for (auto& [name, stretches] : by_name) {
+      auto& [first, others, role] = stretches;
+      Survey& survey = surveys_[name];
+      if (!first.empty() && layout_.roles()[role].members.size() > 1) {
+        // At a wall, a rank may only do its share before another call than the others do.
+        const double own = mean_of(first, HUGE_VAL);
+        const double usual = others.empty() ? 0 : quantile(others, 0.99);
+        survey.is_serial = own > clearly_more * usual + least_seconds &&
+                           own * static_cast<double>(first.size()) < clearly_more * surplus[role];
       }
-      constexpr std::size_t fewest_to_judge = 200;
-      if (others.size() >= fewest_to_judge)
-        most_usual_[name] = clearly_more * quantile(others, 0.99) + least_seconds;
+      if (survey.is_serial && others.empty()) continue;
+      if (!survey.is_serial) others.insert(others.end(), first.begin(), first.end());
+      // What a quarter of the ranks do in each step is not rare, however many short stretches it lies among.
+      constexpr double fewest_to_judge = 200;
+      const auto count = static_cast<double>(others.size());
+      const double rare = std::min(0.01, recording_.size() * std::max(steps_of(true), 1.0) / 4 / count);
+      if (count >= fewest_to_judge)
+        survey.most_usual = clearly_more * quantile(others, 1 - rare) + least_seconds;
+      survey.least_long = mean_of(others, survey.most_usual) / 4;
     }
   }
 
@@ -238,16 +269,19 @@ class Gatherer {
     for_each_stretch(rank, [&](Index call, const Place& before, std::uint64_t name) {
       const Call& made = own.calls[call];
       const bool in_loop = example_.is_in_loop(rank, call);
-      const bool is_special = is_first(rank) && special_.contains(name);
+      const Survey& survey = surveys_[name];
+      const bool is_serial = is_first(rank) && survey.is_serial;
+      const std::uint64_t sort =
+          hash_of(role, is_serial, to_seconds(made.work + made.sleep) >= survey.least_long);
       const std::uint64_t site = own.places[call].site;
-      const auto [entry, added] = work_kinds_.try_emplace(hash_of(name, is_special), kinds_.work.size());
+      const auto [entry, added] = work_kinds_.try_emplace(hash_of(name, sort), kinds_.work.size());
       if (added) {
-        kinds_.work.push_back({{entry->first, hash_of(before.site, site, in_loop, role, is_special),
-                                hash_of(site, role, is_special)},
-                               role});
+        kinds_.work.push_back({{entry->first, hash_of(before.site, site, in_loop, sort), hash_of(site, sort)},
+                               role,
+                               is_serial ? HUGE_VAL : survey.most_usual,
+                               is_serial});
       }
-      WorkKind& kind = kinds_.work[entry->second];
-      if (added && !is_special && most_usual_.contains(name)) kind.most_usual = most_usual_[name];
+      const WorkKind& kind = kinds_.work[entry->second];
       own.work_law[call] = entry->second;
       const double seconds = std::min(to_seconds(made.work + made.sleep), kind.most_usual);
       const double of_memory = std::min(memory_seconds_of(made, recording_.definitions, rank), seconds);
@@ -292,8 +326,7 @@ class Gatherer {
   absl::flat_hash_map<std::uint64_t, Index> work_kinds_;
   absl::flat_hash_map<Index, FileUse> file_uses_;
   absl::flat_hash_map<std::uint64_t, Counted> counted_;
-  absl::flat_hash_set<std::uint64_t> special_;
-  absl::flat_hash_map<std::uint64_t, double> most_usual_;
+  absl::flat_hash_map<std::uint64_t, Survey> surveys_;
 };
 
 }  // namespace

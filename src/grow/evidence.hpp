@@ -38,6 +38,7 @@ struct WorkKind {
   int role = 0;
   // What a stretch takes beyond this is an interruption or a rare task, and says nothing of the others.
   double most_usual = HUGE_VAL;
+  bool is_serial = false;  // only a role's first rank has so much
 };
 
 struct SeenSizes {

@@ -13,7 +13,9 @@ namespace {
 constexpr double noise_of_sizes = 0.02;
 constexpr double noise_of_counts = 0.002;
 constexpr double noise_of_work = 0.07;
-constexpr double noise_of_one_stretch = 0.4;
+constexpr double noise_of_a_short_stretch = 0.4;
+constexpr double noise_of_a_long_stretch = 0.1;
+constexpr double seconds_of_a_long_stretch = 1e-3;
 constexpr double noise_of_footprints = 0.1;
 // No stretch is measured closer than this.
 constexpr double least_seconds = 1e-7;
@@ -27,6 +29,11 @@ bool changes_steadily(const std::map<Rank, double>& values) {
   };
   return std::abs(change) > (values.size() > 2 ? 0.03 : 0.2) &&
          std::ranges::adjacent_find(values, turns) == values.end();
+}
+
+double noise_of_one(double seconds) {
+  return std::lerp(noise_of_a_long_stretch, noise_of_a_short_stretch,
+                   1 / (1 + seconds / seconds_of_a_long_stretch));
 }
 
 // The values that the recordings have of one quantity.
@@ -209,9 +216,9 @@ class Fitter {
           const double seconds = seconds_at_one_footprint(seen, evidence_.front().work.at(name));
           found.add(setting_in(one.layout, kind.role),
                     {seconds / seen.count + least_seconds,
-                     std::hypot(noise_of_work, noise_of_one_stretch / std::sqrt(seen.calls))});
+                     std::hypot(noise_of_work, noise_of_one(seconds / seen.calls) / std::sqrt(seen.calls))});
         });
-    return estimate_work(series, kind.role, series.observations().front().value);
+    return estimate_work(series, kind.role, kind.is_serial ? 0 : series.observations().front().value);
   }
 
   Trend::Estimate estimate_work(const Series& series, int role, double seconds) const {

@@ -70,8 +70,12 @@ Index GrownCursor::gap_to_copy(Index call) const {
     return other < own_.size() && own_.places[other].path == own_.places[call].path;
   };
   const Index length = block_.end - block_.first;
-  if (call >= length && is_again(call - length)) return call;
-  return is_again(block_.end) ? block_.end : no_index;
+  const Index before = call >= length && is_again(call - length) ? call : no_index;
+  const Index after = is_again(block_.end) ? block_.end : no_index;
+  if (before == no_index || after == no_index) return std::min(before, after);
+  // One of the two may be the step's own work, if the step has no other calls.
+  const auto load_of = [&](Index other) { return own_.calls[other].work + own_.calls[other].sleep; };
+  return load_of(before) > 2 * load_of(after) ? after : before;
 }
 
 double GrownCursor::work_factor(Index call) const {

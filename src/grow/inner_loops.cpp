@@ -51,7 +51,7 @@ class Finder {
       }
       if (is_mostly_taken(*anchors)) continue;
       InnerLoop loop{name, Cuts(recording_, std::move(anchors->calls), count)};
-      for (std::size_t turn = 0; turn + 1 < count; ++turn) {
+      for (const std::size_t turn : usual_turns(loop.cuts)) {
         if (take(loop.cuts, turn)) loop.plain_turns.push_back(turn);
       }
       if (!loop.plain_turns.empty()) found.push_back(std::move(loop));
@@ -76,6 +76,27 @@ class Finder {
     const std::vector<Use>& uses = uses_[calls - anchors.calls.begin()];
     return 3 * std::ranges::count_if(*calls, [&](Index call) { return uses[call] == Use::taken; }) >
            std::ssize(*calls);
+  }
+
+  // The first turn of a loop begins with the work that leads up to it, which may be far more.
+  std::vector<std::size_t> usual_turns(const Cuts& cuts) const {
+    std::vector<Duration> loads(cuts.count() - 1);
+    for (Rank rank = 0; rank < recording_.size(); ++rank) {
+      for (std::size_t turn = 0; turn < loads.size(); ++turn) {
+        for (Index call = cuts.at(turn, rank); call < cuts.at(turn + 1, rank); ++call)
+          loads[turn] +=
+              (recording_.ranks[rank].calls[call].work + recording_.ranks[rank].calls[call].sleep) /
+              recording_.size();
+      }
+    }
+    std::vector<Duration> sorted = loads;
+    std::ranges::sort(sorted);
+    std::vector<std::size_t> turns;
+    for (std::size_t turn = 0; turn < loads.size(); ++turn) {
+      if (loads[turn] <= 2 * sorted[3 * (sorted.size() - 1) / 4] + std::chrono::microseconds{1})
+        turns.push_back(turn);
+    }
+    return turns;
   }
 
   bool take(const Cuts& cuts, std::size_t turn) {

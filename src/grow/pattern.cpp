@@ -10,7 +10,7 @@ namespace {
 // Patterns that need no grid are as good on any, and a grid that is filled is a little better still.
 constexpr double fit_without_grid = 0.95;
 constexpr double fit_of_a_mesh = 0.5;
-constexpr double least_fill = 0.4;
+constexpr double least_fill = 0.7;
 // On fewer ranks a hypercube is also a grid of three axes.
 constexpr int plainly_no_grid = 16;
 

@@ -1,5 +1,7 @@
 #include "grow/plan.hpp"
 
+#include <cmath>
+
 namespace foresim::grow {
 namespace {
 
@@ -16,7 +18,15 @@ trace::Definitions definitions_for(const trace::Definitions& recorded, Rank rank
   return grown;
 }
 
-// Each operation counts as a call, since an all-to-all has as many as there are ranks.
+// Of one member, roughly.
+double messages_of(const trace::Operation& collective, const Plan& plan) {
+  const double members = plan.communicators.grown_size(collective.communicator);
+  const bool is_with_each =
+      trace::is_each_to_each(collective.collective) && collective.collective != trace::Collective::alltoallv;
+  return is_with_each ? members : std::log2(members);
+}
+
+// Each message counts as a call, since an all-to-all has as many as there are ranks.
 double calls_a_call(const Plan& plan) {
   const Recording& recording = plan.learnt.example.recording;
   double recorded = 0;
@@ -28,6 +38,10 @@ double calls_a_call(const Plan& plan) {
     for (End end{model, 0}; !images.empty() && end.note < own.notes.size(); ++end.note) {
       if (own.notes[end.note].outward)
         made += plan.wiring.fan(images.front(), end) - (own.operation(end.note).is_share() ? 0 : 1);
+    }
+    for (const trace::Call& call : own.calls) {
+      if (!call.operations.empty() && call.operations.front().action == trace::Action::collective)
+        made += messages_of(call.operations.front(), plan);
     }
     recorded += own.size();
     grown += made * static_cast<double>(images.size());

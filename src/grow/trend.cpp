@@ -36,6 +36,15 @@ void Trend::consider_sums(const Law& one, const Law& other, double prior) {
 }
 
 std::vector<double> Trend::weights() const {
+  // Work that was generated or timed follows its law far more closely than a measurement does by chance.
+  constexpr double exact = 1e-4;
+  const auto best =
+      std::ranges::max_element(fits_, {}, [](const Fit& fit) { return fit.misfit < exact ? fit.prior : 0; });
+  if (observations_.size() > 2 && best->misfit < exact) {
+    std::vector<double> only(fits_.size());
+    only[best - fits_.begin()] = 1;
+    return only;
+  }
   // If no law fits, the noise is greater than was thought.
   const double least = std::ranges::min(fits_, {}, &Fit::misfit).misfit;
   const double excess = std::max(least / std::max(static_cast<double>(observations_.size()) - 2, 1.0), 1.0);

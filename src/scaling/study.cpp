@@ -213,7 +213,7 @@ PlatformStudy study_platform(std::span<const Run> runs, const Questions& questio
   for (const auto problem : size_follows_ranks(settings) ? std::vector{runs} : group_by(runs, &Run::size)) {
     const Curve& curve = study.curves.emplace_back(make_curve(problem, questions, grower));
     const auto doubted = std::ranges::find_if_not(curve.predictions, &std::string::empty, &Prediction::doubt);
-    if (!curve.doubt.empty() || doubted != curve.predictions.end()) {
+    if (!curve.doubt.empty() || (grower && doubted != curve.predictions.end())) {
       const std::string doubt = curve.doubt.empty()
                                     ? fmt::format("at {} ranks, {}", doubted->setting.ranks, doubted->doubt)
                                     : curve.doubt;

@@ -53,10 +53,8 @@ std::optional<std::size_t> fixed_turns(const Loop& inner, const Loop& outer) {
   return turns;
 }
 
-// A call that is also made once before or after the loop does not make another level.
-bool is_coarser(const Loop& one, const Loop& other) {
-  return 4 * one.steps.size() <= 3 * other.steps.size() - 1;
-}
+// A call that most steps make does not make another level.
+bool is_coarser(const Loop& one, const Loop& other) { return 2 * one.steps.size() <= other.steps.size() + 1; }
 
 }  // namespace
 
@@ -219,6 +217,14 @@ bool LoopSearch::passes_round_a_ring(const Loop& inner, std::size_t turns) const
   return peers.size() <= 1;
 }
 
+bool LoopSearch::goes_through_peers(const Loop& inner, const Loop& outer, std::size_t turns) const {
+  absl::flat_hash_set<std::uint64_t> peers;
+  for (auto turn = std::ranges::lower_bound(inner.steps, outer.steps[1]);
+       turn != inner.steps.end() && *turn < outer.steps[2]; ++turn)
+    peers.insert(events_[*turn].peers);
+  return peers.size() > 1 && 2 * peers.size() >= turns;
+}
+
 // A flag that ranks agree on in every step is rather a decision such as to rebuild neighbour lists.
 bool LoopSearch::tests_a_residual(const Loop& inner) const {
   const std::span<const Event> step = usual_step(inner);
@@ -238,7 +244,8 @@ std::optional<Loop> LoopSearch::main_loop() const {
     if (fixed != outer.end()) {
       const std::size_t turns = fixed_turns(*step, **fixed).value_or(0);
       const bool has_nothing_else = usual_step(**fixed).size() == turns * usual_step(*step).size();
-      if (turns > (has_nothing_else ? most_parts_of_a_step : stages) && !passes_round_a_ring(*step, turns))
+      if (turns > (has_nothing_else ? most_parts_of_a_step : stages) && !passes_round_a_ring(*step, turns) &&
+          !goes_through_peers(*step, **fixed, turns))
         break;
       step = *fixed;
     } else if (!outer.empty() && tests_a_residual(*step)) {

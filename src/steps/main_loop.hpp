@@ -3,8 +3,9 @@
 // An anchor is a way to know a call again: by where it is made and with whom, perhaps with its sizes or the
 // call before it. One that returns at fairly even intervals of work, through most of the repeated part of the
 // run, marks a loop. The most frequent of these marks the step, so what comes every twentieth step is a cycle
-// within the loop. Three signs say instead that it marks an inner loop: it has two or three turns, as the
-// stages of a time step do; it passes data round a ring; or it sums a residual until some test is met.
+// within the loop. Four signs say instead that it marks an inner loop: it has two or three turns, as the
+// stages of a time step do; it goes through peers; it passes data round a ring; or it sums a residual until
+// some test is met.
 #pragma once
 
 #include <optional>
@@ -71,6 +72,7 @@ class LoopSearch {
   void judge(Candidate& candidate) const;
   std::vector<const Candidate*> loops() const;
   bool passes_round_a_ring(const Loop& inner, std::size_t turns) const;
+  bool goes_through_peers(const Loop& inner, const Loop& outer, std::size_t turns) const;
   bool tests_a_residual(const Loop& inner) const;
   std::span<const Event> usual_step(const Loop& loop) const;
 

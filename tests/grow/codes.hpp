@@ -165,8 +165,8 @@ inline void rows_and_columns(Lines& job) {
 
 // Partners that a hash picks anew in each call.
 inline Code random_pairs(Bytes bytes) {
-  return [bytes, calls = std::vector<std::uint32_t>(1000)](Lines& job) mutable {
-    const std::uint32_t call = ++calls[job.rank];
+  return [bytes](Lines& job) {
+    const std::uint32_t call = job.at(44, {}).calls_so_far(44);
     std::vector<Rank> order(job.ranks);
     for (Rank rank = 0; rank < job.ranks; ++rank) order[rank] = rank;
     std::ranges::sort(order, {}, [&](Rank rank) {

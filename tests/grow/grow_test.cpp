@@ -39,7 +39,7 @@ std::vector<std::pair<Rank, Rank>> pairs_in(const Prediction& run) {
 
 // The same ranks send to the same ranks as often as in the real run, and it takes as long.
 void expect_like_real(const Code& code, const std::vector<Rank>& counts, Rank ranks,
-                      double tolerance = 0.01) {
+                      double tolerance = 0.03) {
   const grow::Model model = learn(code, counts);
   const auto trace = model.grow({.ranks = ranks});
   const Prediction grown = predict(*trace, strict);
@@ -50,9 +50,8 @@ void expect_like_real(const Code& code, const std::vector<Rank>& counts, Rank ra
   EXPECT_EQ(grown.summary.unmatched_messages, 0);
   const auto bytes = static_cast<double>(real.summary.message_bytes.count());
   EXPECT_NEAR(static_cast<double>(grown.summary.message_bytes.count()), bytes, 0.01 * bytes);
-  // The laws of work allow for a measurement's noise, so even exact work comes out a little high.
-  EXPECT_NEAR(in_ms(grown.summary.mean.compute) / in_ms(real.summary.mean.compute), 1, 0.06);
-  EXPECT_NEAR(grown.runtime_ms() / real.runtime_ms(), 1, tolerance + 0.06);
+  EXPECT_NEAR(in_ms(grown.summary.mean.compute) / in_ms(real.summary.mean.compute), 1, 0.01);
+  EXPECT_NEAR(grown.runtime_ms() / real.runtime_ms(), 1, tolerance);
   EXPECT_THAT(trace->definitions().approximated, testing::IsEmpty());
 }
 
@@ -62,7 +61,7 @@ TEST(Grow, GridsOfAnyAxesEdgesAndStyle) {
       for (const Style style : {Style::shifts, Style::requests, Style::even_first}) {
         SCOPED_TRACE(testing::Message()
                      << axes << " axes, periodic " << periodic << ", style " << static_cast<int>(style));
-        expect_like_real(in_steps(3, {Stencil{axes, periodic, false, style}}), {8, 16, 32}, 128, 0.03);
+        expect_like_real(in_steps(3, {Stencil{axes, periodic, false, style}}), {8, 16, 32}, 128, 0.06);
       }
     }
   }
@@ -72,7 +71,7 @@ TEST(Grow, CornersGhostsAndOddExtents) {
   for (const bool periodic : {false, true}) {
     SCOPED_TRACE(periodic);
     expect_like_real(in_steps(3, {Stencil{3, periodic, true}}), {8, 16, 32}, 120);
-    expect_like_real(in_steps(3, {Stencil{3, periodic, true}}), {8, 12, 27}, 125);
+    expect_like_real(in_steps(3, {Stencil{3, periodic, true}}), {8, 12, 27}, 125, 0.06);
     expect_like_real(in_steps(3, {Stencil{.axes = 2, .periodic = periodic, .ghosts = 40}}), {9, 16, 30}, 100);
   }
 }

@@ -51,6 +51,11 @@ class Lines {
                               : static_cast<trace::CommunicatorId>(found - all.begin());
   }
 
+  void finalize() { script_.finalize(); }
+  std::uint32_t calls_so_far(std::uint32_t line) const {
+    return static_cast<std::uint32_t>(
+        std::ranges::count(program_.trace().calls(rank), line, &trace::Call::site));
+  }
   trace::Definitions& definitions() { return program_.definitions(); }
 
  private:
@@ -68,7 +73,7 @@ inline Program spmd(Rank ranks, const Code& code) {
     Lines job(program, rank);
     program[rank].call({}, Kind::init);
     code(job);
-    program[rank].finalize();
+    job.finalize();
   }
   return program;
 }
