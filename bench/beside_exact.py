@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints how far predictions for crowded networks are from those with --exact, and the time that each takes."""
+"""Prints how far predictions for crowded networks are from those with --exact, and both their times."""
 
 import argparse
 import tempfile
@@ -38,7 +38,8 @@ def main() -> None:
             print(workload)
             for platform in CASES[workload]:
                 simulate = [str(options.foresim), "simulate", "run.fsim", "--platform", *platform.split()]
-                quick, exact = (foresim_cost([*simulate, *more], folder, 1) for more in ([], ["--exact"]))
+                quick = foresim_cost(simulate, folder, 1)
+                exact = foresim_cost([*simulate, "--exact"], folder, 1)
                 difference = quick.predicted_s / exact.predicted_s - 1
                 times = f"{quick.cpu_s:.2f} s, and {exact.cpu_s:.2f} s exactly"
                 print(f"  {platform:<42}{difference:+.2%} in {times}", flush=True)

@@ -55,7 +55,8 @@ def print_by_length(foresim: Path, iterations: int, folder: Path) -> None:
 def print_unused_links(foresim: Path, folder: Path) -> None:
     torus = "ethernet-1g --set network.topology=torus --set network.dims=[200,200,320]"
     cost = costs_of(foresim, "alltoall --ranks 16", torus, folder)[1]
-    print(f"16 ranks on a torus of 12.8 million nodes take {cost.cpu_s:.2f} s and {cost.peak_bytes / 1e6:.0f} MB.")
+    figures = f"{cost.cpu_s:.2f} s and {cost.peak_bytes / 1e6:.0f} MB"
+    print(f"16 ranks on a torus of 12.8 million nodes take {figures}.")
 
 
 def main() -> None:

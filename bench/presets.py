@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints what each preset takes to simulate: a halo beside the bare network, and an all-to-all at two sizes."""
+"""Prints what each preset costs: a halo beside the bare network, and an all-to-all at two sizes."""
 
 import argparse
 import json
@@ -51,8 +51,8 @@ def print_alltoall(bench: Bench, platforms: list[str], ranks: int) -> None:
     for platform in platforms:
         small, large = bench.cost(traces[0], platform, 3), bench.cost(traces[1], platform, 1)
         growth = large.cpu_s / small.cpu_s / more_messages
-        figures = f"{small.cpu_s:.2f} s | {large.cpu_s:.2f} s | {large.peak_bytes / 1e6:.0f} MB | {growth:.2f}"
-        print(f"| `{platform}` | {figures} |", flush=True)
+        figures = f"{small.cpu_s:.2f} s | {large.cpu_s:.2f} s | {large.peak_bytes / 1e6:.0f} MB"
+        print(f"| `{platform}` | {figures} | {growth:.2f} |", flush=True)
 
 
 def print_pairs(bench: Bench, ranks: int) -> None:

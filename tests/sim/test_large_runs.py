@@ -1,4 +1,4 @@
-"""What must hold as runs grow: predictions near the exact solver's, and memory that follows what is in use."""
+"""As runs grow: predictions near the exact solver's, and memory that follows what is in use."""
 
 import os
 import subprocess
@@ -8,7 +8,8 @@ from pytest import approx
 
 
 def peak_megabytes(foresim, *arguments):
-    with subprocess.Popen([foresim.program, *arguments], cwd=foresim.folder, stdout=subprocess.DEVNULL) as run:
+    command = [foresim.program, *arguments]
+    with subprocess.Popen(command, cwd=foresim.folder, stdout=subprocess.DEVNULL) as run:
         _, status, usage = os.wait4(run.pid, 0)
         run.returncode = status
     assert status == 0

@@ -94,15 +94,15 @@ void PointToPoint::send(const Envelope& envelope, Bytes bytes, std::uint16_t fla
 }
 
 void PointToPoint::receive(const Envelope& wanted, std::uint16_t flags, trace::Origin posted, Ticket ticket) {
-  const Slot slot = receives_.reuse();
-  Receive& receive = receives_[slot];
-  receive.start = posted.start;
-  receive.ticket.done = ticket.done;
-  receive.ticket.request = ticket.request;
-  receive.flags = is_wildcard(wanted) ? std::uint16_t{0} : flags;
-  const Slot message = matching_.add_receive(wanted, slot);
+  const Slot receive = receives_.reuse();
+  Receive& receiver = receives_[receive];
+  receiver.start = posted.start;
+  receiver.ticket.done = ticket.done;
+  receiver.ticket.request = ticket.request;
+  receiver.flags = is_wildcard(wanted) ? std::uint16_t{0} : flags;
+  const Slot message = matching_.add_receive(wanted, receive);
   if (message == no_slot) return;
-  match(message, slot);
+  match(message, receive);
   if (messages_[message].announced) answer(message);
 }
 
