@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Holds the sampled functions against LAMMPS's own timers, OpenFOAM's solvers and a function whose work is really
-halved, and measures what sampling costs. It needs lammps, lammps-examples, openfoam and openfoam-examples."""
+"""Holds the sampled functions against LAMMPS's own timers, OpenFOAM's solvers and a function whose work is
+really halved, and measures what sampling costs. It needs lammps, openfoam and their examples."""
 
 import argparse
 import json
@@ -55,15 +55,13 @@ def lammps(bench: Bench) -> bool:
         analysis = bench.analyze("--no-what-if")
         pair = float(re.findall(r"^Pair *\|[^|]*\| *(\S+)", output, re.MULTILINE)[0])
         first = analysis["functions"][0]
-        share, timed = first["compute_s"] / analysis["runtime_s"], pair / loop_time(output)
-        print(
-            f"LAMMPS: {first['function']} has {share:.1%} of the run, and the Pair timer {timed:.1%} of the loop"
-        )
+        loop = loop_time(output)
+        share, timed = first["compute_s"] / loop, pair / loop
+        print(f"LAMMPS: {first['function']} has {share:.1%} of the loop's time, and its timer {timed:.1%}")
         differences.append(abs(share - timed) if "PairLJCut::compute" in first["function"] else 1)
-    print(
-        f"They are {100 * statistics.median(differences):.1f} points apart, and at most {100 * max(differences):.1f}"
-    )
-    return statistics.median(differences) <= 0.05
+    typical: float = statistics.median(differences)
+    print(f"They are {100 * typical:.1f} points apart, and at most {100 * max(differences):.1f}")
+    return typical <= 0.05
 
 
 def openfoam(bench: Bench) -> bool:
@@ -81,7 +79,8 @@ def openfoam(bench: Bench) -> bool:
     bench.run("decomposePar", "-force")
     bench.record("icoFoam", "-parallel")
     held = True
-    for options in [], ["--platform", "ethernet-1g"]:
+    choices: list[list[str]] = [[], ["--platform", "ethernet-1g"]]
+    for options in choices:
         verdict = " ".join(bench.analyze("--no-what-if", *options)["verdict"])
         print(f"OpenFOAM{' on ' + options[1] if options else ''}: {verdict}")
         held &= "Foam::PCG::" in verdict
@@ -92,7 +91,7 @@ def planted(bench: Bench) -> bool:
     compiler = ["mpicc.openmpi", "-O2", "-g"]
     bench.run(*compiler, "-o", "two_functions", programs.HERE / "two_functions.c")
     bench.run(*compiler, "-shared", "-fPIC", "-o", "stopwatch.so", programs.HERE / "stopwatch.c")
-    errors = []
+    errors: list[float] = []
     for _ in range(bench.repeats):
         bench.record("./two_functions")
         changes = bench.analyze("--faster", "planted")["what_if"]["changes"]
@@ -121,9 +120,8 @@ def cost(bench: Bench) -> bool:
         sizes.append(found[bench.foresim][1] / found[bench.unsampled][1] - 1)
     low, time, high = statistics.quantiles(times)
     size = statistics.median(sizes)
-    print(
-        f"Sampling adds {time:+.1%} to LAMMPS's loop (quartiles {low:+.1%}, {high:+.1%}) and {size:+.1%} to its trace"
-    )
+    print(f"Sampling adds {time:+.1%} to LAMMPS's loop (quartiles {low:+.1%} and {high:+.1%})")
+    print(f"It adds {size:+.1%} to the trace")
     return time <= 0.02 and size <= 0.2
 
 

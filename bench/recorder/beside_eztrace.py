@@ -89,10 +89,12 @@ def calls(bench: Bench) -> None:
 
 def lammps(bench: Bench) -> None:
     runs = bench.compare(2, [shutil.which("lmp") or "lmp", "-in", MELT])
-    plain, *traced = medians(runs, lambda run: run.number(r"Loop time of (\S+)"))
+    plain, *traced = ([run.number(r"Loop time of (\S+)") for run in runs[tracer]] for tracer in TRACERS)
+    # The machine drifts, so each run is held against the untraced one of its own turn.
+    added = [statistics.median(time / base - 1 for time, base in zip(times, plain)) for times in traced]
     print_row(
         "LAMMPS melt, 2 ranks: loop time",
-        [f"{plain:.3f} s", *(f"{time / plain - 1:+.1%}" for time in traced)],
+        [f"{statistics.median(plain):.3f} s", *(f"{share:+.1%}" for share in added)],
     )
 
 

@@ -19,8 +19,6 @@ struct CodePlace {
   Source source = Source::unknown;
   std::uint32_t number = 0;  // of the line's site, or of the binary
   std::uint64_t address = 0;
-
-  auto operator<=>(const CodePlace&) const = default;
 };
 
 struct PathEnd {

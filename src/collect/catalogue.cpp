@@ -26,8 +26,9 @@ std::uint32_t Catalogue::add_function(const trace::Function& function) {
 
 Numbering::Site Catalogue::add_site(const trace::Function& function, CodePlace place) {
   const std::uint32_t number = add_function(function);
-  return {number, call_tree_.site_at(place),
-          places_.try_emplace({number, place}, places_.size()).first->second};
+  return {
+      number, call_tree_.site_at(place),
+      places_.try_emplace({number, place.source, place.number, place.address}, places_.size()).first->second};
 }
 
 std::uint32_t Catalogue::add_file(const std::string& path) {

@@ -65,7 +65,8 @@ class Catalogue {
   trace::Definitions& definitions_;
   CallTree call_tree_;
   std::map<std::pair<std::string, trace::Kind>, std::uint32_t> functions_;
-  std::map<std::pair<std::uint32_t, CodePlace>, std::uint32_t> places_;
+  // By a function and its place.
+  std::map<std::tuple<std::uint32_t, CodePlace::Source, std::uint32_t, std::uint64_t>, std::uint32_t> places_;
   absl::flat_hash_map<std::string, std::uint32_t> files_;
   absl::flat_hash_map<Lineage, std::uint32_t> lineages_;
   absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, trace::CommunicatorId> communicators_;

@@ -45,7 +45,8 @@ const Line& LineReader::read(std::string_view text) {
       "path profile unmodelled unfinished trace",
       [&](const Field& field) {
         line_.describes_call = line_.describes_call || field.key != "trace";
-        return read_time_key(field) || read_call_key(field) || read_shared_key(field, line_.operation);
+        return read_time_key(field) || read_call_key(field) || read_place_key(field) ||
+               read_shared_key(field, line_.operation);
       });
   return line_;
 }
@@ -114,16 +115,6 @@ bool LineReader::read_call_key(const Field& field) {
     line_.call.count = field.whole(0, INT64_MAX);
   } else if (key == "thread") {
     line_.call.thread = field.whole(0, UINT16_MAX);
-  } else if (key == "site") {
-    line_.call.site = site(field);
-  } else if (key == "path") {
-    line_.call.path = frame(field);
-  } else if (key == "profile") {
-    line_.call.profile = field.whole(0, UINT32_MAX);
-    if (line_.call.profile > profiles_)
-      field.refuse(R"(0, or the number of one of the "profiles" of a line before, from 1)");
-  } else if (key == "stack") {
-    return true;  // which `info --calls` prints for people
   } else if (key == "unmodelled") {
     line_.call.unmodelled = field.truth();
   } else if (key == "unfinished") {
@@ -135,6 +126,21 @@ bool LineReader::read_call_key(const Field& field) {
         [&](const Field& member) { return read_trace_key(member); });
   } else {
     return false;
+  }
+  return true;
+}
+
+bool LineReader::read_place_key(const Field& field) {
+  if (field.key == "site") {
+    line_.call.site = site(field);
+  } else if (field.key == "path") {
+    line_.call.path = frame(field);
+  } else if (field.key == "profile") {
+    line_.call.profile = field.whole(0, UINT32_MAX);
+    if (line_.call.profile > profiles_)
+      field.refuse(R"(0, or the number of one of the "profiles" of a line before, from 1)");
+  } else {
+    return field.key == "stack";  // which `info --calls` prints for people
   }
   return true;
 }

@@ -37,6 +37,7 @@ class LineReader {
 
  private:
   bool read_call_key(const Field& field);
+  bool read_place_key(const Field& field);
   bool read_time_key(const Field& field);
   bool read_shared_key(const Field& field, trace::Operation& operation);
   bool read_operation_key(const Field& field, trace::Operation& operation);

@@ -51,7 +51,7 @@ void Stacks::take_sample(std::uint32_t thread, ThreadStack& stack, const ucontex
   }
   if (const Interpreter* interpreter = code.interpreter()) {
     count += python_.read(*interpreter, PythonFrames::Moment::sample,
-                          std::span(stack.places).subspan(count, most_script_frames));
+                          std::span(stack.places).subspan(count).first(most_script_frames));
   }
   if (count == 0) stack.places[count++] = walk.place();
   samples_->add(thread, std::span(stack.places).first(count));
@@ -160,12 +160,12 @@ Place Stacks::script_place() {
 
 std::uint32_t Stacks::frame_of(std::span<const Place> stack) {
   std::uint32_t frame = 0;
-  for (auto place = stack.rbegin(); place != stack.rend(); ++place) {
-    const FrameKey key{frame, *place};
+  for (; !stack.empty(); stack = stack.first(stack.size() - 1)) {
+    const FrameKey key{frame, stack.back()};
     auto known = frames_.find(key);
     if (known == frames_.end()) {
       if (frames_.size() == most_frames) return 0;
-      const PartPlace defined = define(*place);
+      const PartPlace defined = define(key.place);
       part_.put(Record::frame);
       part_.put(frame);
       part_.put(defined);

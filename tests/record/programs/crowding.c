@@ -139,7 +139,13 @@ static void teams(void) {
   }
 
   /* More shared variables than registers, and a barrier that only one thread meets. */
-  int a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, sum = 0;
+  int a = 1;
+  int b = 2;
+  int c = 3;
+  int d = 4;
+  int e = 5;
+  int f = 6;
+  int sum = 0;
 #pragma omp parallel reduction(+ : sum)
   {
     compute(0.04);

@@ -47,9 +47,15 @@ export function flamesOf(
   return flames;
 }
 
+/** Keeps a method's class. */
+export function withoutNamespaces(name: string): string {
+  return name.replace(/^.*::(?=.*::)/, "");
+}
+
 /** From the longest to the shortest. None if the function has less than half of the stretch. */
 export function labelsOf(main: MainFunction | null): string[] {
   if (main === null || main.percent < 50) return [];
-  const bare = main.name.replace(/^.*::(?=.*::)/, "");
-  return [main.name, bare].map((name) => (main.percent < 90 ? `mostly ${name}` : name));
+  return [main.name, withoutNamespaces(main.name)].map((name) =>
+    main.percent < 90 ? `mostly ${name}` : name,
+  );
 }

@@ -1,7 +1,7 @@
 // The call paths of the computing in view. Each function stands below its caller, as wide as its time.
 import { useState } from "preact/hooks";
 import { Activity } from "../data/activity";
-import { flamesOf, type CallTree, type Flame } from "../data/call_tree";
+import { flamesOf, withoutNamespaces, type CallTree, type Flame } from "../data/call_tree";
 import { formatShare, formatTime } from "../format";
 import "./flame_graph.css";
 import type { Summarised } from "./summary";
@@ -67,7 +67,7 @@ export function FlameGraph({ tree, query, summary }: Summarised & { tree: CallTr
               title={`${name}: ${formatTime(time / query.ranks.size)} a rank, ${formatShare(time / all)} of the computing`}
               onClick={() => choose({ run: query.run, node })}
             >
-              {width > 0.02 && <span>{name}</span>}
+              {width > 0.02 && <span>{width < 0.3 ? withoutNamespaces(name) : name}</span>}
             </button>
           ))}
         </div>
