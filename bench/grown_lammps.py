@@ -19,8 +19,20 @@ def record(foresim: Path, folder: Path) -> list[str]:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1", OMP_NUM_THREADS="1")
     for ranks, cells in BOXES.items():
         box = " ".join(f"0 {count}" for count in cells)
-        (folder / "melt.in").write_text(MELT.read_text().replace("0 10 0 10 0 10", box).replace("\t250", "\t100"))
-        job = ["mpirun.openmpi", "--oversubscribe", "-np", str(ranks), "lmp", "-screen", "none", "-in", "melt.in"]
+        (folder / "melt.in").write_text(
+            MELT.read_text().replace("0 10 0 10 0 10", box).replace("\t250", "\t100")
+        )
+        job = [
+            "mpirun.openmpi",
+            "--oversubscribe",
+            "-np",
+            str(ranks),
+            "lmp",
+            "-screen",
+            "none",
+            "-in",
+            "melt.in",
+        ]
         run([str(foresim), "record", "-o", f"p{ranks}.fsim", "--", *job], folder)
     return [f"p{ranks}.fsim" for ranks in BOXES]
 
@@ -42,14 +54,17 @@ def main() -> None:
             peak = max(growing.peak_bytes, cost.peak_bytes) / 2**20
             file = (folder / "grown.fsim").stat().st_size / 1e6
             times = f"{growing.cpu_s:.1f} s | {cost.cpu_s:.1f} s | {peak:.0f} MiB | {file:.0f} MB"
-            print(f"| {ranks:,} | {steps:,} | {' '.join(options)} | {times} | {cost.predicted_s:.4g} s |", flush=True)
+            case = f"{ranks:,} | {steps:,} | {' '.join(options)}"
+            print(f"| {case} | {times} | {cost.predicted_s:.4g} s |", flush=True)
             return cost
 
-        print("| Ranks | Steps | Option | Growing | Simulating | Peak memory | File | Predicted |\n" + "|---" * 8 + "|")
+        print("| Ranks | Steps | Option | Growing | Simulating | Peak memory | File | Predicted |")
+        print("|---" * 8 + "|")
         predict(16384, 100, "--all-steps")
         predict(4096, 1000000)
         skipped, whole = predict(512, 2000), predict(512, 2000, "--all-steps")
-        print(f"\nSkipping differs from simulating all steps by {skipped.predicted_s / whole.predicted_s - 1:+.2%}.")
+        difference = skipped.predicted_s / whole.predicted_s - 1
+        print(f"\nSkipping differs from simulating all steps by {difference:+.2%}.")
 
 
 if __name__ == "__main__":

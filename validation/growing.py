@@ -58,8 +58,14 @@ def check(bench: Bench, name: str) -> tuple[list[float], bool]:
         expected = bench.runtime(real, platform)
         errors.append(bench.runtime(grown, platform) / expected - 1)
         cells += [f"{1000 * expected:.3g} ms", f"{errors[-1]:+.1%}"]
-    messages, volume = (made[key] / truth[key] - 1 if truth[key] else 0 for key in ("messages", "message_bytes"))
-    cells += ["", ""] if truth["messages"] == 0 else [f"{messages:+.1%}" if messages else "exact", f"{volume:+.1%}"]
+    messages, volume = (
+        made[key] / truth[key] - 1 if truth[key] else 0 for key in ("messages", "message_bytes")
+    )
+    cells += (
+        ["", ""]
+        if truth["messages"] == 0
+        else [f"{messages:+.1%}" if messages else "exact", f"{volume:+.1%}"]
+    )
     print(f"| {' | '.join(cells)} |", flush=True)
     return errors, not program.regular_grid or (messages == 0 and abs(volume) <= MOST_ERROR_OF_BYTES)
 
@@ -78,7 +84,9 @@ def bench_in(scratch: str, options: argparse.Namespace) -> Bench:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="PROGRAM", help=f"of {', '.join(PROGRAMS)}; all by default")
+    parser.add_argument(
+        "names", nargs="*", metavar="PROGRAM", help=f"of {', '.join(PROGRAMS)}; all by default"
+    )
     options = options_of(parser)
     if unknown := set(options.names) - set(PROGRAMS):
         parser.error(f"unknown program {unknown.pop()}")

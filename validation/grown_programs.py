@@ -43,7 +43,10 @@ def cavity(folder: Path, ranks: int) -> list[str]:
         shutil.copytree(CAVITY, case)
         mesh = case / "system" / "blockMeshDict"
         mesh.write_text(
-            mesh.read_text().replace("(20 20 1)", "(40 40 40)").replace(" 0.1)", " 1)").replace("empty", "wall")
+            mesh.read_text()
+            .replace("(20 20 1)", "(40 40 40)")
+            .replace(" 0.1)", " 1)")
+            .replace("empty", "wall")
         )
         for field, wall in (("U", "noSlip"), ("p", "zeroGradient")):
             path = case / "0" / field

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Holds two predictions against real runs: 2,000 steps of LAMMPS from 100, and a task pool with a slow worker."""
+"""Holds two predictions against real runs: 2,000 steps of LAMMPS from 100, and a pool with a slow worker."""
 
 import argparse
 import statistics
@@ -18,7 +18,8 @@ ONE_SLOW_NODE = "ideal = true\n[[nodes.groups]]\ncount = 1\n[[nodes.groups]]\nco
 def errors_of_steps(bench: Bench, pair: int) -> tuple[float, float]:
     """Of the grown run's replay against the long run's, and of `info --steps` against its real time."""
     short, long = (
-        bench.record(f"melt-{steps}-{pair}", 2, grown_programs.melt(bench.folder, 14, steps)) for steps in (100, 2000)
+        bench.record(f"melt-{steps}-{pair}", 2, grown_programs.melt(bench.folder, 14, steps))
+        for steps in (100, 2000)
     )
     grown = bench.folder / "melt-grown.fsim"
     bench.result_of("grow", short, "--ranks", "2", "--steps", "2000", "-o", grown)
@@ -34,18 +35,28 @@ def errors_of_pool(bench: Bench, pair: int) -> tuple[float, float]:
     real = programs.run(bench.folder, *programs.on_shared_memory(17), *pool, "4", "sleep").stdout
     (bench.folder / "slow.toml").write_text(ONE_SLOW_NODE)
     seconds = programs.number_after("seconds", real)
-    return bench.runtime(even, "slow.toml") / seconds - 1, bench.runtime(even, "slow.toml", "--recorded-deal") / seconds - 1
+    return (
+        bench.runtime(even, "slow.toml") / seconds - 1,
+        bench.runtime(even, "slow.toml", "--recorded-deal") / seconds - 1,
+    )
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=5, help="of a prediction and a real run; the median counts")
+    parser.add_argument(
+        "--pairs", type=int, default=5, help="of a prediction and a real run; the median counts"
+    )
     options = options_of(parser)
     with tempfile.TemporaryDirectory() as scratch:
         bench = bench_in(scratch, options)
         steps = [errors_of_steps(bench, pair) for pair in range(options.pairs)]
         pools = [errors_of_pool(bench, pair) for pair in range(options.pairs)]
-    names = ("2,000 steps, grown", "2,000 steps, by info --steps", "Task pool", "Task pool, with --recorded-deal")
+    names = (
+        "2,000 steps, grown",
+        "2,000 steps, by info --steps",
+        "Task pool",
+        "Task pool, with --recorded-deal",
+    )
     medians = []
     print("| Prediction | Median error | Of the pairs |\n|---|---|---|")
     for name, errors in zip(names, (*zip(*steps), *zip(*pools))):

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Predicts LAMMPS's HNS example on 128 to 512 ranks of AWS hpc7g from recordings of 8 ranks, with the cores' speed
-fixed by the real time on 64. The real times are from converged-computing/flux-usernetes (MIT licence)."""
+"""Predicts LAMMPS's HNS example on 128 to 512 ranks of AWS hpc7g from recordings of 8 ranks, with the cores'
+speed fixed by the real time on 64. The real times are from converged-computing/flux-usernetes (MIT)."""
 
 import argparse
 import re
@@ -23,7 +23,9 @@ MOST_ERROR = 0.15
 def prepare(folder: Path) -> None:
     """The example, with the names that today's LAMMPS has for its styles."""
     shutil.copytree(EXAMPLE, folder, dirs_exist_ok=True)
-    text = (EXAMPLE / "in.reaxc.hns").read_text().replace("qeq/reax ", "qeq/reaxff ").replace("reax/c", "reaxff")
+    text = (
+        (EXAMPLE / "in.reaxc.hns").read_text().replace("qeq/reax ", "qeq/reaxff ").replace("reax/c", "reaxff")
+    )
     text = re.sub(r"^box .*", "processors 2 2 2", text, flags=re.MULTILINE)
     (folder / "hns.in").write_text(re.sub(r"^run .*", f"run {RECORDED_STEPS}", text, flags=re.MULTILINE))
 
@@ -31,7 +33,11 @@ def prepare(folder: Path) -> None:
 def grow(bench: Bench, tools: Path, ranks: int) -> Path:
     """The whole problem needs 33 GB, so 8 ranks are recorded with parts as large as the real run's."""
     grid = REAL[ranks][0]
-    sizes = [word for axis, cells, extent in zip("xyz", CELLS, grid) for word in ("-v", axis, str(2 * cells // extent))]
+    sizes = [
+        word
+        for axis, cells, extent in zip("xyz", CELLS, grid)
+        for word in ("-v", axis, str(2 * cells // extent))
+    ]
     launcher = [str(tools / "mpirun"), "--oversubscribe", "-np", "8"]
     command = [str(tools / "lmp"), "-screen", "none", "-log", "none", "-nocite", *sizes, "-in", "hns.in"]
     small = bench.record(f"hns-{ranks}", 8, command, launcher)
@@ -42,7 +48,9 @@ def grow(bench: Bench, tools: Path, ranks: int) -> Path:
 
 
 def loop_seconds(bench: Bench, grown: Path, speed: float) -> float:
-    steps = bench.result_of("simulate", grown, "--platform", "aws-hpc7g", "--set", f"nodes.speed={speed}")["steps"]
+    steps = bench.result_of("simulate", grown, "--platform", "aws-hpc7g", "--set", f"nodes.speed={speed}")[
+        "steps"
+    ]
     if abs(steps["count"] - RECORDED_STEPS) > 1:
         sys.exit(f"{grown} has {steps['count']} steps, and not {RECORDED_STEPS}")
     return 100 * float(steps["step_s"])
@@ -50,7 +58,9 @@ def loop_seconds(bench: Bench, grown: Path, speed: float) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("prefix", type=Path, help="of a LAMMPS with ReaxFF and its Open MPI, such as conda-forge's")
+    parser.add_argument(
+        "prefix", type=Path, help="of a LAMMPS with ReaxFF and its Open MPI, such as conda-forge's"
+    )
     options = options_of(parser)
     with tempfile.TemporaryDirectory() as scratch:
         bench = bench_in(scratch, options)

@@ -27,7 +27,9 @@ def generate(foresim, pattern, counts, *options):
 
 @pytest.mark.parametrize("pattern", ["cube", "box"])
 def test_a_grid_has_the_real_runs_messages(foresim, programs, pattern):
-    *small, large = (record(foresim, ranks, programs / "structures", pattern, 115200, 12, 600) for ranks in (8, 12, 36))
+    *small, large = (
+        record(foresim, ranks, programs / "structures", pattern, 115200, 12, 600) for ranks in (8, 12, 36)
+    )
     grown = foresim.json("grow", *small, "--ranks", 36, "-o", "grown.fsim")
     real = foresim.json("info", large)
     assert (grown["messages"], grown["unmatched_messages"]) == (real["messages"], 0)
@@ -58,7 +60,9 @@ def test_a_million_steps_are_held_once_and_skipped(foresim):
     assert (foresim.folder / "long.fsim").stat().st_size < 1e6
     (short,) = generate(foresim, "halo2d", [64], "--iterations", 10, "--work", "1ms")
     ten = foresim.json("simulate", short, "-p", "infiniband-hdr", "--steps", 1000000)
-    for run in foresim.json("simulate", "long.fsim", "-p", "infiniband-hdr"), foresim.json("info", "long.fsim"):
+    for run in foresim.json("simulate", "long.fsim", "-p", "infiniband-hdr"), foresim.json(
+        "info", "long.fsim"
+    ):
         assert (run["steps"]["count"], run["messages"]) == (1000000, 100000 * ten["messages"])
     simulated = foresim.json("simulate", "long.fsim", "-p", "infiniband-hdr")
     assert simulated["runtime_s"] == pytest.approx(ten["steps"]["stated"]["runtime_s"], rel=0.02)
@@ -98,7 +102,9 @@ def test_a_region_or_window_limits_every_prediction(foresim, root, mpi_library):
     )
     program = mpi_library("openmpi").compile(source, foresim.folder / "phases", f"-I{root / 'include'}")
     options = ["-p", "ideal", "--region", "solve"]
-    _, predicted = foresim.json("predict", *options, "-o", "out", "--", "mpirun.openmpi", "-np", 2, program)["runs"]
+    _, predicted = foresim.json("predict", *options, "-o", "out", "--", "mpirun.openmpi", "-np", 2, program)[
+        "runs"
+    ]
     explained = foresim.json("analyze", "out/recorded.fsim", *options, "--no-what-if")["runtime_s"]
     simulated = foresim.json("simulate", "out/recorded.fsim", *options)
     assert predicted["runtime_s"] == simulated["runtime_s"] == explained
@@ -107,7 +113,10 @@ def test_a_region_or_window_limits_every_prediction(foresim, root, mpi_library):
     (curve,) = foresim.json("scale", "out/recorded.fsim", record(foresim, 3, program), *options)["curves"]
     assert curve["points"][0]["runtime_s"] == pytest.approx(explained)
     assert curve["predictions"][0]["runtime_s"] < 0.19
-    assert '"solve"' in foresim.run("simulate", "out/recorded.fsim", "-p", "ideal", "--region", "solv", status=2).stderr
+    assert (
+        '"solve"'
+        in foresim.run("simulate", "out/recorded.fsim", "-p", "ideal", "--region", "solv", status=2).stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -131,7 +140,12 @@ def test_a_grown_trace_replaces_no_recording_and_can_be_exported(foresim):
     earlier = foresim.leave_earlier("recorded.fsim")
     foresim.run("grow", *small, "--ranks", 25, "-o", "recorded.fsim", status=2)
     assert (foresim.folder / "recorded.fsim").read_bytes() == earlier
-    assert "one program" in foresim.run("grow", *small, *generate(foresim, "farm", [8]), "--ranks", 25, "-o", "x.fsim", status=2).stderr
+    assert (
+        "one program"
+        in foresim.run(
+            "grow", *small, *generate(foresim, "farm", [8]), "--ranks", 25, "-o", "x.fsim", status=2
+        ).stderr
+    )
     runtimes = set()
     for name in "grown.fsim", "grown.jsonl":
         foresim.run("grow", *small, "--ranks", 25, "-o", name)
