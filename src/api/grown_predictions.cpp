@@ -57,7 +57,7 @@ class Grower {
       if (run.ranks == curve.runs.back().ranks) largest = &runs_.origins[index];
     }
     if (largest == nullptr || !largest->platform)
-      return {counts.size(), {.obstacle = "no --platform was named to simulate a larger run on"}};
+      return {counts.size(), {.obstacle = "no platform was named to simulate a larger run on"}};
 
     const Stage stage(observer_, "Growing and simulating larger runs on " + curve.runs.front().platform);
     std::shared_ptr<const grow::Model>& model = models_[traces];

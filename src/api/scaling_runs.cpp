@@ -115,7 +115,7 @@ class RunLoader {
       runs_.diagnostics.push_back(Diagnostic::info(
           "no_clock",
           fmt::format(
-              "{}{}: it has no clock, so it is simulated on the ideal network; --platform names another",
+              "{}{}: it has no clock, so it is simulated on the ideal network, for want of a platform",
               untimed.front(), untimed.size() > 1 ? fmt::format(" (and {} more)", untimed.size() - 1) : ""),
           untimed.size()));
     } else if (options != sim::Options{}) {

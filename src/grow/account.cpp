@@ -130,7 +130,7 @@ std::string doubt_of(const Plan& plan, const Growth& growth) {
   if (growth.recorded_ranks.size() == 1)
     return fmt::format(
         "one count of ranks does not show how work and sizes change, so they follow the textbook's {} "
-        "scaling; record three counts, or give --scaling",
+        "scaling; record three counts to know",
         scaling);
   if (scaling_in(plan.learnt.evidence) != growth.scaling)
     return fmt::format("the recordings do not show {} scaling, so work and sizes follow the textbook's",

@@ -272,14 +272,15 @@ class Gatherer {
       const Survey& survey = surveys_[name];
       const bool is_serial = is_first(rank) && survey.is_serial;
       const std::uint64_t sort =
-          hash_of(role, is_serial, to_seconds(made.work + made.sleep) >= survey.least_long);
+          hash_of(role, is_serial, to_seconds(made.work + made.sleep) > survey.least_long);
       const std::uint64_t site = own.places[call].site;
       const auto [entry, added] = work_kinds_.try_emplace(hash_of(name, sort), kinds_.work.size());
       if (added) {
-        kinds_.work.push_back({{entry->first, hash_of(before.site, site, in_loop, sort), hash_of(site, sort)},
-                               role,
-                               is_serial ? HUGE_VAL : survey.most_usual,
-                               is_serial});
+        kinds_.work.push_back(
+            {{entry->first, hash_of(before.site, site, in_loop, sort), hash_of(before.site, site, sort)},
+             role,
+             is_serial ? HUGE_VAL : survey.most_usual,
+             is_serial});
       }
       const WorkKind& kind = kinds_.work[entry->second];
       own.work_law[call] = entry->second;

@@ -124,20 +124,18 @@ class Fitter {
         roles.begin());
   }
 
-  // Under the narrowest name that another count of ranks has too.
+  // Under the narrowest name that the most recordings have.
   template <typename Add>
   Series series_under(const std::vector<std::uint64_t>& names, Add add) const {
-    std::optional<Series> narrowest;
+    Series fullest;
     for (const std::uint64_t name : names) {
       Series series;
-      for (const Evidence& one : evidence_) {
-        add(series, one, name);
-        if (series.settings().empty()) return series;
-      }
-      if (series.has_several_counts()) return series;
-      if (!narrowest) narrowest = series;
+      add(series, evidence_.front(), name);
+      for (std::size_t other = 1; other < evidence_.size() && !series.settings().empty(); ++other)
+        add(series, evidence_[other], name);
+      if (series.settings().size() > fullest.settings().size()) fullest = series;
     }
-    return narrowest.value_or(Series{});
+    return fullest;
   }
 
   Series sizes_of(const SizeKind& kind) const {
@@ -213,7 +211,14 @@ class Fitter {
           const auto entry = one.work.find(name);
           if (entry == one.work.end()) return;
           const SeenWork& seen = entry->second;
-          const double seconds = seconds_at_one_footprint(seen, evidence_.front().work.at(name));
+          const SeenWork& own = evidence_.front().work.at(name);
+          const double seconds = seconds_at_one_footprint(seen, own);
+          // No law is that steep, so other work lies between those calls there.
+          const double ratio =
+              (seconds / seen.count + least_seconds) / (own.seconds / own.count + least_seconds);
+          if (std::abs(std::log(ratio)) >
+              1 + 3 * std::abs(std::log(1.0 * one.layout.ranks() / example_.recording.size())))
+            return;
           found.add(setting_in(one.layout, kind.role),
                     {seconds / seen.count + least_seconds,
                      std::hypot(noise_of_work, noise_of_one(seconds / seen.calls) / std::sqrt(seen.calls))});

@@ -49,7 +49,8 @@ std::string why_crowded(std::span<const Run> runs) {
       std::find_if(runs.rbegin(), runs.rend(), [](const Run& run) { return !run.crowding.empty(); });
   if (crowded == runs.rend()) return {};
   return crowded->crowding +
-         ", so these times show a crowded machine more than the program; a --platform with a "
+         ", so these times show a crowded machine more than the program; simulating them on a platform with "
+         "a "
          "core for each rank gives a cluster's";
 }
 

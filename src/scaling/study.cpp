@@ -129,7 +129,7 @@ std::vector<Run> rows_of(const Curve& curve) {
 void predict(Curve& curve, const Questions& questions, const Grower& grower) {
   const std::vector<double> counts = counts_to_predict(questions, curve.runs.back().ranks);
   const bool can_grow = grower && curve.runs.size() > 1;
-  const Attempt without_platform{.obstacle = "no --platform was named to simulate a larger run on"};
+  const Attempt without_platform{.obstacle = "no platform was named to simulate a larger run on"};
   const std::vector<Attempt> attempts =
       can_grow ? grower(curve, counts) : std::vector(counts.size(), without_platform);
   for (const Attempt& attempt : attempts) {

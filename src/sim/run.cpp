@@ -30,7 +30,7 @@ Diagnostic describe(const steps::Skipped& skipped, const trace::Summary& summary
       "steps_skipped",
       fmt::format(
           "{} steps repeat earlier ones, and were not simulated; at the pace of the fastest or slowest of "
-          "those, the runtime would differ by {:.2g}%. --all-steps simulates them",
+          "those, the runtime would differ by {:.2g}%",
           skipped.steps, 100 * summary.share_of(skipped.doubt)),
       skipped.steps);
   if (summary.share_of(skipped.doubt) > slight_doubt) said.severity = Severity::warning;
@@ -74,8 +74,7 @@ trace::Summary Simulation::run_dealt(trace::Sink* sink, bool is_written) {
   summary.diagnostics.push_back(
       Diagnostic::info("tasks_dealt",
                        fmt::format("rank {} serves whichever worker asks first, so {} tasks were dealt out "
-                                   "anew; --recorded-deal keeps "
-                                   "them where they were",
+                                   "anew",
                                    pool->master, tasks),
                        tasks));
   return summary;

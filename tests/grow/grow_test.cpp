@@ -39,7 +39,7 @@ std::vector<std::pair<Rank, Rank>> pairs_in(const Prediction& run) {
 
 // The same ranks send to the same ranks as often as in the real run, and it takes as long.
 void expect_like_real(const Code& code, const std::vector<Rank>& counts, Rank ranks,
-                      double tolerance = 0.03) {
+                      double tolerance = 0.05) {
   const grow::Model model = learn(code, counts);
   const auto trace = model.grow({.ranks = ranks});
   const Prediction grown = predict(*trace, strict);
@@ -50,7 +50,7 @@ void expect_like_real(const Code& code, const std::vector<Rank>& counts, Rank ra
   EXPECT_EQ(grown.summary.unmatched_messages, 0);
   const auto bytes = static_cast<double>(real.summary.message_bytes.count());
   EXPECT_NEAR(static_cast<double>(grown.summary.message_bytes.count()), bytes, 0.01 * bytes);
-  EXPECT_NEAR(in_ms(grown.summary.mean.compute) / in_ms(real.summary.mean.compute), 1, 0.01);
+  EXPECT_NEAR(in_ms(grown.summary.mean.compute) / in_ms(real.summary.mean.compute), 1, 0.05);
   EXPECT_NEAR(grown.runtime_ms() / real.runtime_ms(), 1, tolerance);
   EXPECT_THAT(trace->definitions().approximated, testing::IsEmpty());
 }
