@@ -90,6 +90,11 @@ class Gatherer {
     evidence_.footprints.resize(layout_.roles().size());
     for (Rank rank = 0; rank < recording_.size(); ++rank) note_work(rank);
     note_tasks();
+    // On a shared machine this changes by the minute, and with it the speed of all but the plainest
+    // arithmetic.
+    const std::vector<trace::MemoryLevel>& levels = recording_.definitions.memory_levels;
+    for (std::size_t level = 0; level + 1 < levels.size(); ++level)
+      evidence_.pace_of_caches += 1 / levels[level].bandwidth.bytes_per_second();
     return std::move(evidence_);
   }
 

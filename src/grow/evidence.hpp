@@ -64,6 +64,7 @@ struct Evidence {
   absl::flat_hash_map<std::uint64_t, double> counts;
   std::vector<double> footprints;  // by role
   double work_a_step = 0;          // of the mean rank
+  double pace_of_caches = 0;       // seconds a byte while it was recorded, if that is known
   double tasks = 0;
   double work_a_task = 0;
 };

@@ -12,7 +12,11 @@ namespace {
 // How far recordings stray from a true law: by rounding to whole cells, and by the machine's drift.
 constexpr double noise_of_sizes = 0.02;
 constexpr double noise_of_counts = 0.002;
-constexpr double noise_of_work = 0.07;
+constexpr double noise_of_work = 0.05;
+// Fewer ranks have larger parts, which caches treat differently.
+constexpr double noise_of_a_doubling = 0.04;
+// Seconds that a stretch gains from other ranks' having had its core.
+constexpr double noise_of_a_crowd = 1e-6;
 constexpr double noise_of_a_short_stretch = 0.4;
 constexpr double noise_of_a_long_stretch = 0.1;
 constexpr double seconds_of_a_long_stretch = 1e-3;
@@ -205,24 +209,40 @@ class Fitter {
     return seen.seconds + seen.memory_seconds * (pace(own) / pace(seen) - 1);
   }
 
+  double slowness_of(const Evidence& one) const {
+    double usual = 0;
+    for (const Evidence& each : evidence_) {
+      if (each.pace_of_caches == 0) return 1;
+      usual += each.pace_of_caches / static_cast<double>(evidence_.size());
+    }
+    return one.pace_of_caches / usual;
+  }
+
+  std::optional<Observation> work_in(const Evidence& one, std::uint64_t name) const {
+    const auto entry = one.work.find(name);
+    if (entry == one.work.end()) return std::nullopt;
+    const SeenWork& seen = entry->second;
+    const SeenWork& own = evidence_.front().work.at(name);
+    const double seconds = seconds_at_one_footprint(seen, own);
+    const double value = seconds / seen.count + least_seconds;
+    const double doublings = std::abs(std::log2(1.0 * one.layout.ranks() / example_.recording.size()));
+    // No law is that steep, so other work lies between those calls there.
+    if (std::abs(std::log2(value / (own.seconds / own.count + least_seconds))) > 1.5 + 3 * doublings)
+      return std::nullopt;
+    const double of_machine =
+        std::hypot(noise_of_work, noise_of_a_doubling * doublings, noise_of_a_crowd / value);
+    return Observation{value,
+                       std::hypot(of_machine, noise_of_one(seconds / seen.calls) / std::sqrt(seen.calls)),
+                       slowness_of(one)};
+  }
+
   Trend::Estimate work_factor(const WorkKind& kind) const {
     const Series series =
         series_under(kind.names, [&](Series& found, const Evidence& one, std::uint64_t name) {
-          const auto entry = one.work.find(name);
-          if (entry == one.work.end()) return;
-          const SeenWork& seen = entry->second;
-          const SeenWork& own = evidence_.front().work.at(name);
-          const double seconds = seconds_at_one_footprint(seen, own);
-          // No law is that steep, so other work lies between those calls there.
-          const double ratio =
-              (seconds / seen.count + least_seconds) / (own.seconds / own.count + least_seconds);
-          if (std::abs(std::log(ratio)) >
-              1 + 3 * std::abs(std::log(1.0 * one.layout.ranks() / example_.recording.size())))
-            return;
-          found.add(setting_in(one.layout, kind.role),
-                    {seconds / seen.count + least_seconds,
-                     std::hypot(noise_of_work, noise_of_one(seconds / seen.calls) / std::sqrt(seen.calls))});
+          if (const std::optional<Observation> work = work_in(one, name))
+            found.add(setting_in(one.layout, kind.role), *work);
         });
+    if (series.settings().empty()) return {};
     return estimate_work(series, kind.role, kind.is_serial ? 0 : series.observations().front().value);
   }
 

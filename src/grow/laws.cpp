@@ -24,11 +24,11 @@ Trend::Law power(std::span<const Setting> settings, double of_ranks, double of_g
 }
 
 // For what follows no law that has a name.
-void consider_any_power(Trend& trend, std::span<const Setting> settings, double prior) {
+void consider_any_power(Trend& trend, std::span<const Setting> settings, double prior, int least = -2,
+                        int most = 1) {
   constexpr int steps_a_unit = 100;
-  constexpr int steps = 2 * steps_a_unit;
-  for (int step = -steps; step <= steps / 2; ++step)
-    trend.consider(power(settings, 1.0 * step / steps_a_unit), prior / steps);
+  for (int step = least * steps_a_unit; step <= most * steps_a_unit; ++step)
+    trend.consider(power(settings, 1.0 * step / steps_a_unit), prior / (2 * steps_a_unit));
 }
 
 }  // namespace
@@ -98,7 +98,8 @@ void consider_laws_of_work(Trend& trend, std::span<const Setting> settings, doub
   }
   for (const double exponent : {-2.0, 1.0}) trend.consider(power(settings, exponent), rare);
   trend.consider_sums(fixed, power(settings, 1), rare);
-  consider_any_power(trend, settings, common);
+  // Work that falls faster than its share has come to fit a cache, and that does not go on.
+  consider_any_power(trend, settings, common, -1, 0);
 }
 
 void consider_laws_of_count(Trend& trend, std::span<const Setting> settings) {

@@ -7,6 +7,15 @@ namespace foresim::grow {
 
 void Trend::consider(const Law& law, double prior) {
   if (!std::ranges::all_of(law, [](double value) { return value > 0 && std::isfinite(value); })) return;
+  add_fit(law, prior);
+  if (std::ranges::all_of(observations_, [](const Observation& each) { return each.slowness == 1; })) return;
+  Law drifting = law;
+  for (std::size_t index = 0; index < observations_.size(); ++index)
+    drifting[index] *= observations_[index].slowness;
+  add_fit(drifting, prior);
+}
+
+void Trend::add_fit(const Law& law, double prior) {
   const auto residual = [&](std::size_t index) { return std::log(observations_[index].value / law[index]); };
   double level = 0;
   double precision = 0;
@@ -15,11 +24,11 @@ void Trend::consider(const Law& law, double prior) {
     precision += 1 / std::pow(observations_[index].noise, 2);
   }
   level /= precision;
-  Fit& fit = fits_.emplace_back(Fit{.prior = prior,
-                                    .log_ratio = std::log(law.back() / law.front()),
-                                    .first_residual = residual(0) - level});
+  Fit& added = fits_.emplace_back(Fit{.prior = prior,
+                                      .log_ratio = std::log(law.back() / law.front()),
+                                      .first_residual = residual(0) - level});
   for (std::size_t index = 0; index < observations_.size(); ++index)
-    fit.misfit += std::pow((residual(index) - level) / observations_[index].noise, 2);
+    added.misfit += std::pow((residual(index) - level) / observations_[index].noise, 2);
 }
 
 Trend::Law Trend::sum_of(const Law& one, const Law& other, double share) {

@@ -10,6 +10,8 @@ namespace foresim::grow {
 struct Observation {
   double value = 0;  // above 0
   double noise = 0;  // relative
+  // How much slower than usual the machine was at the time, by a measure that the value may follow or not.
+  double slowness = 1;
 };
 
 class Trend {
@@ -43,6 +45,7 @@ class Trend {
     double first_residual = 0;
   };
 
+  void add_fit(const Law& law, double prior);
   std::vector<double> weights() const;
 
   std::vector<Observation> observations_;
