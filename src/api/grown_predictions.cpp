@@ -68,10 +68,10 @@ class Grower {
     parallel::for_each(
         counts.size(), sim::usual_memory(static_cast<trace::Rank>(counts.back())), [&](std::size_t turn) {
           const std::size_t index = counts.size() - 1 - turn;
-          attempts[index] = attempt(*model, *largest->platform, largest->options, counts[index], said[index]);
+          attempts[index] = attempt(*model, *largest->platform, largest->options, counts[index], said[turn]);
         });
-    for (auto each = said.rbegin(); each != said.rend(); ++each) {
-      for (const Diagnostic& diagnostic : *each) {
+    for (const Diagnostics& each : said) {
+      for (const Diagnostic& diagnostic : each) {
         if (std::ranges::count(said_, diagnostic.name, &Diagnostic::name) == 0) said_.push_back(diagnostic);
       }
     }

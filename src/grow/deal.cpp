@@ -6,15 +6,13 @@
 
 namespace foresim::grow {
 
-Deal deal_in_turn(const pools::Round& round, Rank master, const Imitation& imitation, double factor) {
-  Deal deal(imitation.grown().ranks());
-  std::vector<const pools::Worker*> workers(deal.size());
-  std::deque<std::pair<Rank, const pools::Turn*>> out;
-  std::int64_t left = std::llround(static_cast<double>(count_tasks(round)) * factor);
-  for (const pools::Worker& worker : round.workers) {
-    for (const Rank rank : imitation.images_of(worker.rank)) workers[rank] = &worker;
-    left -= static_cast<std::int64_t>(count_opening_tasks(worker) * imitation.images_of(worker.rank).size());
-  }
+namespace {
+
+using Out = std::deque<std::pair<Rank, const pools::Turn*>>;
+
+// Every worker's first turn, then every worker's second, and so on. `workers` is by grown rank.
+Out opening_turns(const std::vector<const pools::Worker*>& workers) {
+  Out out;
   for (std::size_t turn = 0, before = 1; before != out.size(); ++turn) {
     before = out.size();
     for (Rank rank = 0; rank < std::ssize(workers); ++rank) {
@@ -22,7 +20,20 @@ Deal deal_in_turn(const pools::Round& round, Rank master, const Imitation& imita
         out.emplace_back(rank, &workers[rank]->opening[turn]);
     }
   }
+  return out;
+}
 
+}  // namespace
+
+Deal deal_in_turn(const pools::Round& round, Rank master, const Imitation& imitation, double factor) {
+  Deal deal(imitation.grown().ranks());
+  std::vector<const pools::Worker*> workers(deal.size());
+  std::int64_t left = std::llround(static_cast<double>(count_tasks(round)) * factor);
+  for (const pools::Worker& worker : round.workers) {
+    for (const Rank rank : imitation.images_of(worker.rank)) workers[rank] = &worker;
+    left -= static_cast<std::int64_t>(count_opening_tasks(worker) * imitation.images_of(worker.rank).size());
+  }
+  Out out = opening_turns(workers);
   std::vector<Move>& of_master = deal[imitation.images_of(master).front()];
   std::deque<Rank> idle;
   for (std::size_t dealt = 0; !out.empty();) {

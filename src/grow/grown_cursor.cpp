@@ -297,8 +297,15 @@ void GrownCursor::add_collective(End end, Call& call) {
   const bool has_shares = !is_rooted || operation.peer == rank_;
   if (!has_shares) operation.bytes = blocks[model_];
   add_with_request(end, end, operation, call);
+  if (has_shares) add_blocks(operation, blocks, call);
+}
+
+// `blocks` is by recorded rank.
+void GrownCursor::add_blocks(const Operation& operation, const std::vector<Bytes>& blocks, Call& call) const {
+  const trace::Communicator& members = plan_.definitions.communicators[operation.communicator];
+  const Collective collective = operation.collective;
   const bool takes = collective == Collective::gatherv || collective == Collective::allgatherv;
-  for (std::size_t position = 0; has_shares && position < plan_.definitions.size_of(members); ++position) {
+  for (std::size_t position = 0; position < plan_.definitions.size_of(members); ++position) {
     const Rank member = members.members.empty() ? static_cast<Rank>(position) : members.members[position];
     const Bytes block = blocks[plan_.imitation.model_of(member)];
     if (block == Bytes{}) continue;

@@ -57,6 +57,8 @@ class GrownCursor final : public trace::Cursor {
   void add_operation(End end, trace::Call& call);
   void add_ends(End end, End about, trace::Call& call);
   void add_collective(End end, trace::Call& call);
+  void add_blocks(const trace::Operation& operation, const std::vector<Bytes>& blocks,
+                  trace::Call& call) const;
   void add_with_request(End end, End about, trace::Operation operation, trace::Call& call);
   Bytes scaled_bytes(End end, Bytes bytes, double more = 1) const;
 

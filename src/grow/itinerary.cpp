@@ -99,15 +99,20 @@ void Traveller::begin_leg() {
   passes_of_turn_ = 0;
 }
 
+void Traveller::end_pass_of(const Leg& turn) {
+  call_ = turn.first;
+  if (++passes_of_turn_ < turn.times) return;
+  call_ = turn.end;
+  passes_of_turn_ = 0;
+  ++turn_;
+}
+
 bool Traveller::has_call() {
   while (leg_ < legs_.size()) {
     const Leg& leg = legs_[leg_];
     const Leg* turn = turn_ < turns_.size() && turns_[turn_].end <= leg.end ? &turns_[turn_] : nullptr;
     if (turn != nullptr && call_ == (turn->times == 0 ? turn->first : turn->end)) {
-      const bool is_done = ++passes_of_turn_ >= turn->times;
-      call_ = is_done ? turn->end : turn->first;
-      passes_of_turn_ = is_done ? 0 : passes_of_turn_;
-      turn_ += is_done ? 1 : 0;
+      end_pass_of(*turn);
     } else if (call_ < leg.end) {
       return true;
     } else {

@@ -43,6 +43,7 @@ class Traveller {
 
  private:
   void begin_leg();
+  void end_pass_of(const Leg& turn);
 
   const std::vector<Leg>& legs_;
   const std::vector<Leg>& turns_;

@@ -91,6 +91,22 @@ std::optional<Lane> lane_of(const Operation& operation, const Call& call) {
   return std::nullopt;
 }
 
+using Channel = std::tuple<Action, Rank, Rank, trace::CommunicatorId, std::int32_t>;
+
+template <typename Visit>
+void for_each_end(const Recording& recording, bool outward, Visit visit) {
+  for (Rank rank = 0; rank < recording.size(); ++rank) {
+    for (End end{rank, 0}; end.note < recording.ranks[rank].notes.size(); ++end.note) {
+      const Operation& own = recording.operation(end);
+      const std::optional<Lane> lane = lane_of(own, recording.call(end));
+      if (!lane || lane->outward != outward || recording.note(end).to_pool) continue;
+      const auto [from, to] = outward ? std::pair{rank, own.peer} : std::pair{own.peer, rank};
+      visit(end, *lane,
+            Channel{lane->action, from, to, own.communicator, lane->action == Action::send ? own.tag : 0});
+    }
+  }
+}
+
 }  // namespace
 
 Recording::Recording(trace::Source& source)
@@ -105,41 +121,45 @@ Recording::Recording(trace::Source& source)
   attend_collectives();
 }
 
-void Recording::read(trace::Source& source, Rank rank) {
+void RankCalls::add(const Call& call, bool reports_to_pool) {
   constexpr Index batch = 1U << 16U;
   constexpr std::uint64_t bytes_a_call = 2 * (sizeof(Call) + sizeof(Operation) + sizeof(Note));
+  if (size() % batch == 0) require_free_memory(std::max(size(), batch) * bytes_a_call);
+  first_note.push_back(static_cast<Index>(notes.size()));
+  for (const Operation& operation : call.operations)
+    notes.push_back({.call = size(),
+                     .about = static_cast<Index>(notes.size()),
+                     .to_pool = reports_to_pool && operation.action == Action::send});
+  calls.push_back(call);
+}
+
+void Recording::read(trace::Source& source, Rank rank) {
   RankCalls& own = ranks[rank];
-  const auto add = [&](const Call& call, bool reports_to_pool) {
-    if (own.size() % batch == 0) require_free_memory(std::max(own.size(), batch) * bytes_a_call);
-    own.first_note.push_back(static_cast<Index>(own.notes.size()));
-    for (const Operation& operation : call.operations) {
-      own.notes.push_back({.call = own.size(),
-                           .about = static_cast<Index>(own.notes.size()),
-                           .to_pool = reports_to_pool && operation.action == Action::send});
-    }
-    own.calls.push_back(call);
-  };
   const auto cursor = source.open(rank);
   Call call;
   std::uint64_t index = 0;
   const auto read_up_to = [&](std::uint64_t end, bool keeps) {
     for (; index < end && cursor->next(call); ++index) {
       if (pool) pool->remove_absorbed(rank, call);
-      if (keeps) add(call, false);
+      if (keeps) own.add(call, false);
     }
   };
   for (const pools::Round& round : pool ? std::span(pool->rounds) : std::span<pools::Round>()) {
     const auto worker = std::ranges::find(round.workers, rank, &pools::Worker::rank);
-    const bool is_worker = worker != round.workers.end();
     own.pool_rounds.push_back(no_index);
-    if (!is_worker && rank != pool->master) continue;
-    read_up_to(is_worker ? worker->first : round.first, true);
-    read_up_to(is_worker ? worker->end : round.end, false);
-    for (const pools::Turn& turn : is_worker ? std::span(worker->opening) : std::span<const pools::Turn>()) {
-      for (const Call& opening : turn.working) add(opening, true);
+    if (worker != round.workers.end()) {
+      read_up_to(worker->first, true);
+      read_up_to(worker->end, false);
+      for (const pools::Turn& turn : worker->opening)
+        std::ranges::for_each(turn.working, [&](const Call& opening) { own.add(opening, true); });
+    } else if (rank == pool->master) {
+      read_up_to(round.first, true);
+      read_up_to(round.end, false);
+    } else {
+      continue;
     }
     own.pool_rounds.back() = own.size();
-    add({.function = call.function, .site = call.site, .path = call.path}, false);
+    own.add({.function = call.function, .site = call.site, .path = call.path}, false);
   }
   read_up_to(std::numeric_limits<std::uint64_t>::max(), true);
   own.first_note.push_back(static_cast<Index>(own.notes.size()));
@@ -175,29 +195,15 @@ void Recording::note_requests(Rank rank) {
 }
 
 void Recording::match() {
-  using Channel = std::tuple<Action, Rank, Rank, trace::CommunicatorId, std::int32_t>;
   struct Waiting {
     std::vector<Index> notes;
     std::size_t matched = 0;
   };
   absl::flat_hash_map<Channel, Waiting> inward;
   absl::flat_hash_map<std::uint64_t, Index> by_lines;
-  const auto for_each_end = [&](bool outward, auto visit) {
-    for (Rank rank = 0; rank < size(); ++rank) {
-      for (End end{rank, 0}; end.note < ranks[rank].notes.size(); ++end.note) {
-        const Operation& own = operation(end);
-        const std::optional<Lane> lane = lane_of(own, call(end));
-        if (!lane || lane->outward != outward || note(end).to_pool) continue;
-        const std::int32_t tag = lane->action == Action::send ? own.tag : 0;
-        visit(end, *lane,
-              Channel{lane->action, outward ? rank : own.peer, outward ? own.peer : rank, own.communicator,
-                      tag});
-      }
-    }
-  };
-  for_each_end(false,
+  for_each_end(*this, false,
                [&](End end, Lane, const Channel& channel) { inward[channel].notes.push_back(end.note); });
-  for_each_end(true, [&](End end, Lane lane, const Channel& channel) {
+  for_each_end(*this, true, [&](End end, Lane lane, const Channel& channel) {
     std::uint64_t lines = hash_of(place(end).site, lane.action);
     if (lane.has_two_ends) {
       Waiting& waiting = inward[channel];

@@ -47,6 +47,7 @@ struct RankCalls {
   std::vector<Index> work_law;     // by call
   std::vector<Index> pool_rounds;  // by round, the call that stands for the rank's part in it, if any
 
+  void add(const trace::Call& call, bool reports_to_pool);
   Index size() const { return static_cast<Index>(calls.size()); }
   const trace::Operation& operation(Index note) const {
     return calls[notes[note].call].operations[note - first_note[notes[note].call]];

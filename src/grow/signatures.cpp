@@ -31,6 +31,7 @@ std::vector<Index> epochs_of(const Example& example, std::span<const InnerLoop> 
 Signatures::Signatures(const Example& example, std::span<const InnerLoop> loops) {
   const Recording& recording = example.recording;
   std::vector<std::vector<Index>> epochs;
+  epochs.reserve(recording.size());
   for (Rank rank = 0; rank < recording.size(); ++rank) epochs.push_back(epochs_of(example, loops, rank));
   for (Index exchange = 0; exchange < recording.exchanges.size(); ++exchange) {
     for (const End end : recording.exchanges[exchange].ends) {

@@ -25,6 +25,9 @@ class PlainCalls {
 
  private:
   void split();
+  // `chose` is whether its call waited for any of several requests.
+  void take(trace::Operation operation, bool chose);
+  void add_message(trace::Operation message, bool any_worker);
 
   std::unique_ptr<trace::Cursor> cursor_;
   trace::Call call_;

@@ -158,6 +158,15 @@ class Recogniser {
     return worker;
   }
 
+  // Returns whether its turn is served wholly before the round, or wholly in it.
+  static bool add_receive(std::vector<Draft>& turns, bool was_served) {
+    if (turns.back().to_collect > 0) turns.push_back({.first = turns.back().end});
+    if (turns.back().opening && !was_served) return false;
+    turns.back().opening = was_served;
+    turns.back().to_serve += was_served ? 0 : 1;
+    return true;
+  }
+
   // From the first send that the master hears in the round to the last message that it serves. Empty if the
   // worker does anything with other ranks there, or is never told to stop.
   std::vector<Draft> turns_of(Rank rank, std::size_t served) {
@@ -176,13 +185,8 @@ class Recogniser {
       if (message == nullptr) continue;
       if (message->action == Action::send) {
         ++turns.back().to_collect;
-      } else {
-        if (turns.back().to_collect > 0) turns.push_back({.first = turns.back().end});
-        const bool was_served = at < worker.receives[worker.receives_served];
-        // A turn is served wholly before the round, or wholly in it.
-        if (turns.back().opening && !was_served) return {};
-        turns.back().opening = was_served;
-        turns.back().to_serve += was_served ? 0 : 1;
+      } else if (!add_receive(turns, at < worker.receives[worker.receives_served])) {
+        return {};
       }
       turns.back().end = at + 1;
     }
@@ -193,55 +197,68 @@ class Recogniser {
     return turns;
   }
 
+  // What the master has done so far in a round.
+  struct Dealing {
+    std::vector<Draft*> order;  // as served
+    std::size_t out = 0;        // turns whose results have not come
+    std::size_t answers = 0;    // tasks that went to the worker that had just reported
+    std::size_t others = 0;
+    Rank last_heard = trace::no_rank;
+
+    // Null if its turn was begun before another's.
+    Draft* serve(Drafts& worker, Rank rank) {
+      while (worker.turns[worker.serving].to_serve == 0) ++worker.serving;
+      Draft& draft = worker.turns[worker.serving];
+      --draft.to_serve;
+      if (!draft.turn.serving.empty()) return order.back() == &draft ? &draft : nullptr;
+      order.push_back(&draft);
+      draft.turn.after_all_others = out == 0;
+      const Rank heard = std::exchange(last_heard, trace::no_rank);
+      if (draft.to_collect == 0) return &draft;
+      if (heard != trace::no_rank) ++(rank == heard && out > 0 ? answers : others);
+      ++out;
+      return &draft;
+    }
+
+    // Null if the worker has stopped.
+    Draft* collect(Drafts& worker, Rank rank) {
+      Draft& draft = worker.turns[worker.collecting];
+      if (draft.to_collect == 0) return nullptr;
+      if (--draft.to_collect > 0) return &draft;
+      ++worker.collecting;
+      --out;
+      last_heard = rank;
+      return &draft;
+    }
+  };
+
   // Hands each of the master's calls to its turn. Returns the turns in the order served, or none if the
   // master does not serve those that ask.
-  std::optional<std::vector<Draft*>> share_out(std::span<const PlainCall> calls,
-                                               std::map<Rank, Drafts>& drafts,
-                                               std::vector<Call>& afterwards) {
-    std::vector<Draft*> order;
+  static std::optional<std::vector<Draft*>> share_out(std::span<const PlainCall> calls,
+                                                      std::map<Rank, Drafts>& drafts,
+                                                      std::vector<Call>& afterwards) {
+    Dealing dealing;
     std::vector<Call> pending;
-    std::size_t out = 0;
-    std::size_t answers = 0;
-    std::size_t chances = 0;
     for (const auto& [rank, of_worker] : drafts)
-      out += std::ranges::count(of_worker.turns, true, &Draft::opening);
-    Rank last_heard = trace::no_rank;
+      dealing.out += std::ranges::count(of_worker.turns, true, &Draft::opening);
     for (const PlainCall& plain : calls) {
       pending.push_back(plain.call);
       const Operation* message = message_of(plain.call);
       if (message == nullptr) continue;
-      Drafts& worker = drafts[message->peer];
       std::vector<Call>* into = &afterwards;
       if (message->action == Action::send) {
-        while (worker.turns[worker.serving].to_serve == 0) ++worker.serving;
-        Draft& draft = worker.turns[worker.serving];
-        if (draft.turn.serving.empty()) {
-          order.push_back(&draft);
-          const bool drained = draft.turn.after_all_others = out == 0;
-          const bool is_task = draft.to_collect > 0;
-          if (is_task && last_heard != trace::no_rank)
-            ++(message->peer == last_heard && !drained ? answers : chances);
-          out += is_task ? 1 : 0;
-          last_heard = trace::no_rank;
-        } else if (order.back() != &draft) {
-          return std::nullopt;
-        }
-        --draft.to_serve;
-        into = &draft.turn.serving;
-      } else if (Draft& draft = worker.turns[worker.collecting]; draft.to_collect > 0) {
-        into = &draft.turn.collecting;
-        if (--draft.to_collect == 0) {
-          ++worker.collecting;
-          --out;
-          last_heard = message->peer;
-        }
+        Draft* served = dealing.serve(drafts[message->peer], message->peer);
+        if (served == nullptr) return std::nullopt;
+        into = &served->turn.serving;
+      } else if (Draft* collected = dealing.collect(drafts[message->peer], message->peer)) {
+        into = &collected->turn.collecting;
       }
       into->insert(into->end(), pending.begin(), pending.end());
       pending.clear();
     }
     // Up to a tenth may begin a new batch, after all results of the last.
-    if (out > 0 || answers == 0 || 10 * chances > answers) return std::nullopt;
-    return order;
+    if (dealing.out > 0 || dealing.answers == 0 || 10 * dealing.others > dealing.answers) return std::nullopt;
+    return dealing.order;
   }
 
   // A server also answers whoever asks, but its clients have work of their own, and as much of it each.

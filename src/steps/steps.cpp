@@ -43,6 +43,13 @@ void StepFinder::append(trace::Rank rank, const trace::Call& call) {
   if (watched->events.size() == calls_in_a_window) close_window(*watched);
 }
 
+void StepFinder::TimedLoop::add_step(Duration previous_end, Duration end) {
+  last_end = end;
+  if (++count == 1) first_end = end;
+  if (count == 2) second_end = end;
+  if (count > 1) lead += end - previous_end;
+}
+
 void StepFinder::close_window(Watched& watched) const {
   const std::vector<Event>& events = watched.events;
   if (events.empty()) return;
@@ -59,12 +66,8 @@ void StepFinder::close_window(Watched& watched) const {
       steps = std::move(found->steps);
     }
   }
-  for (const std::uint32_t at : steps) {
-    loop.last_end = watched.ends[at];
-    if (++loop.count == 1) loop.first_end = loop.last_end;
-    if (loop.count == 2) loop.second_end = loop.last_end;
-    if (loop.count > 1) loop.lead += loop.last_end - (at == 0 ? watched.end_before : watched.ends[at - 1]);
-  }
+  for (const std::uint32_t at : steps)
+    loop.add_step(at == 0 ? watched.end_before : watched.ends[at - 1], watched.ends[at]);
   for (std::size_t at = steps.empty() ? 0 : steps.front(); !steps.empty() && at < steps.back(); ++at)
     loop.work += events[at].work;
   if (loop.count > 0 && loop.span() >= watched.longest.span()) watched.longest = loop;

@@ -39,6 +39,7 @@ class StepFinder final : public trace::Sink {
     Duration lead{};  // from the end of the call before to the end of the anchor's, summed but for the first
     double work = 0;
 
+    void add_step(Duration previous_end, Duration end);
     Duration span() const { return last_end - first_end; }
   };
 
