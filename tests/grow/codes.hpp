@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 
 #include "grow/grid.hpp"
 #include "support/lines.hpp"
@@ -29,40 +30,39 @@ struct Stencil {
   Style style = Style::requests;
   int ghosts = 0;  // cells that a face has beyond the part's own, along each axis
 
+  Rank neighbour(const grow::Grid& grid, Rank rank, const grow::Point& step, int sign) const {
+    grow::Point there = grid.point(rank);
+    for (int axis = 0; axis < axes; ++axis) {
+      const int coordinate = there[axis] + sign * step[axis];
+      there[axis] = (coordinate + grid.extents[axis]) % grid.extents[axis];
+      if (!periodic && there[axis] != coordinate) return trace::no_rank;
+    }
+    return grid.position(there);
+  }
+
+  void swap(Lines& job, const grow::Grid& grid, const grow::Point& step, int tag) const {
+    std::uint64_t cells = 1;
+    for (int axis = 0; axis < axes; ++axis) cells *= step[axis] == 0 ? side / grid.extents[axis] + ghosts : 1;
+    const std::uint32_t parity = grid.point(job.rank)[std::countr_zero(grow::axes_of(step))] % 2;
+    std::vector<Operation> both{send(neighbour(grid, job.rank, step, 1), Bytes{8 * cells}, tag),
+                                receive(neighbour(grid, job.rank, step, -1), tag)};
+    if (style == Style::even_first && parity == 1) std::swap(both.front(), both.back());
+    std::erase_if(both, [](const Operation& operation) { return operation.peer == trace::no_rank; });
+    if (style == Style::shifts) job.at(1, std::exchange(both, {}));
+    for (const Operation& operation : both) {
+      const std::uint32_t line = operation.action == Action::send ? 2 : 3;
+      style == Style::requests ? job.start(line, operation) : job.at(line + 2 * parity, {operation});
+    }
+  }
+
   void operator()(Lines& job) const {
     const grow::Grid grid = balanced_grid(job.ranks, axes);
-    const grow::Point here = grid.point(job.rank);
     const grow::Grid ways{axes, {3, 3, 3, 3}};
-    const auto neighbour = [&](int way, int sign) {
-      grow::Point there = here;
-      for (int axis = 0; axis < axes; ++axis) {
-        const int coordinate = here[axis] + sign * (ways.point(way)[axis] - 1);
-        there[axis] = (coordinate + grid.extents[axis]) % grid.extents[axis];
-        if (!periodic && there[axis] != coordinate) return trace::no_rank;
-      }
-      return grid.position(there);
-    };
     for (int way = 0; way < ways.size(); ++way) {
-      std::uint64_t cells = 1;
-      int moved = 0;
-      int along = 0;
-      for (int axis = 0; axis < axes; ++axis) {
-        const bool stays = ways.point(way)[axis] == 1;
-        cells *= stays ? side / grid.extents[axis] + ghosts : 1;
-        moved += stays ? 0 : 1;
-        along = stays ? along : axis;
-      }
-      if (moved == 0 || (moved > 1 && !has_corners)) continue;
-      std::vector<Operation> both{send(neighbour(way, 1), Bytes{8 * cells}, way),
-                                  receive(neighbour(way, -1), way)};
-      if (style == Style::even_first && here[along] % 2 == 1) std::swap(both.front(), both.back());
-      std::erase_if(both, [](const Operation& operation) { return operation.peer == trace::no_rank; });
-      if (style == Style::shifts) job.at(1, std::exchange(both, {}));
-      for (const Operation& operation : both) {
-        const std::uint32_t line = operation.action == Action::send ? 2 : 3;
-        style == Style::requests ? job.start(line, operation)
-                                 : job.at(line + 2 * (here[along] % 2), {operation});
-      }
+      grow::Point step = ways.point(way);
+      for (int axis = 0; axis < axes; ++axis) --step[axis];
+      const int moved = std::popcount(grow::axes_of(step));
+      if (moved == 1 || (moved > 1 && has_corners)) swap(job, grid, step, way);
     }
     if (style == Style::requests) job.wait_for_all(6);
   }
@@ -147,6 +147,7 @@ inline void rows_and_columns(Lines& job) {
   const grow::Grid grid = balanced_grid(job.ranks, 2);
   for (const int axis : {0, 1}) {
     std::vector<Rank> members;
+    members.reserve(grid.extents[axis]);
     for (int position = 0; position < grid.extents[axis]; ++position)
       members.push_back(grid.position(grid.moved_to(grid.point(job.rank), grow::only_axis(axis), position)));
     const trace::CommunicatorId line = job.communicator(members);
