@@ -75,7 +75,7 @@ def main() -> int:
     errors = [seconds / REAL[ranks][1] - 1 for ranks, seconds in predicted.items()]
     for (ranks, seconds), error in zip(predicted.items(), errors):
         print(f"| {ranks} | {REAL[ranks][1]} s | {seconds:.1f} s | {error:+.1%} |")
-    return 0 if max(map(abs, errors)) <= MOST_ERROR else 1
+    return 0 if all(abs(error) <= MOST_ERROR for error in errors) else 1
 
 
 if __name__ == "__main__":

@@ -53,8 +53,9 @@ TEST(Pool, AMasterThatWaitsForAnyOfItsRequestsDealsToo) {
   EXPECT_EQ(dealt.summary.unmatched_messages, 0);
 }
 
-TEST(Pool, AFixedDealAndAServerAreNoPools) {
-  const auto from_any = [](Rank rank) { return flagged(Flag::asked_any_source, receive(rank)); };
+Operation from_any(Rank rank) { return flagged(Flag::asked_any_source, receive(rank)); }
+
+TEST(Pool, AFixedDealIsNoPool) {
   Program farm = spmd(5, [&](Lines& job) {
     for (int round = 0; round < 10; ++round) {
       if (job.rank > 0) job.at(1, {receive(0)}, Kind::receive).compute(1ms).at(2, {send(0, 8_B)});
@@ -64,20 +65,25 @@ TEST(Pool, AFixedDealAndAServerAreNoPools) {
     }
   });
   EXPECT_FALSE(pools::find_pool(farm.trace()));
-  for (const bool works_first : {false, true}) {
-    Program server = spmd(5, [&](Lines& job) {
-      for (int round = 0; round < 10; ++round) {
-        if (job.rank > 0)
-          job.compute(works_first ? 1ms : 0ms)
-              .at(1, {send(0, 8_B)})
-              .at(2, {receive(0)}, Kind::receive)
-              .compute(works_first ? 0ms : 1ms);
-        for (Rank client = 1; job.rank == 0 && client < 5; ++client)
-          job.at(3, {from_any(client)}, Kind::receive).at(4, {send(client, 8_B)});
-      }
-    });
-    EXPECT_FALSE(pools::find_pool(server.trace())) << works_first;
-  }
+}
+
+Program clients_and_server(Duration before_asking, Duration after_answer) {
+  return spmd(5, [&](Lines& job) {
+    for (int round = 0; round < 10; ++round) {
+      if (job.rank > 0)
+        job.compute(before_asking)
+            .at(1, {send(0, 8_B)})
+            .at(2, {receive(0)}, Kind::receive)
+            .compute(after_answer);
+      for (Rank client = 1; job.rank == 0 && client < 5; ++client)
+        job.at(3, {from_any(client)}, Kind::receive).at(4, {send(client, 8_B)});
+    }
+  });
+}
+
+TEST(Pool, AServerWhoseClientsHaveTheirOwnWorkIsNoPool) {
+  EXPECT_FALSE(pools::find_pool(clients_and_server(1ms, 0ms).trace()));
+  EXPECT_FALSE(pools::find_pool(clients_and_server(0ms, 1ms).trace()));
 }
 
 RC_GTEST_PROP(Pool, DealingKeepsAllWorkAndMessagesAndCanBeRepeated, ()) {
