@@ -39,7 +39,7 @@ TEST(MemoryLevels, ThisMachineHasACacheAndThenMemory) {
 TEST(MemoryLevels, AreStoredAtTheEndOfTheDefinitionsWhereEarlierFilesHaveNothing) {
   Definitions definitions{.ranks = 2};
   std::string earlier = pack(definitions);
-  earlier.resize(earlier.size() - 2);  // an empty list, and false
+  earlier.resize(earlier.size() - 9);  // a byte for each field from the levels on
   EXPECT_EQ(unpack<Definitions>(earlier), definitions);
 
   definitions.memory_levels = {{Bytes{1 << 20}, 1, Bandwidth::from_bytes_per_second(8e10)},
