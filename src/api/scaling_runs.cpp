@@ -180,20 +180,25 @@ class RunLoader {
             .steps = run.whole.steps};
   }
 
+  std::size_t index_of(const RunOrigin& origin) const {
+    return static_cast<std::size_t>(std::ranges::find(readers_, origin.trace) - readers_.begin());
+  }
+
   std::vector<scaling::Run> simulate(const std::vector<RunOrigin>& origins) {
-    const Stage stage(observer_, fmt::format("Simulating {} runs", origins.size()));
+    if (origins.empty()) return {};
+    const auto ranks_of = [](const RunOrigin& origin) { return origin.trace->definitions().ranks; };
+    const RunOrigin& largest = *std::ranges::max_element(origins, {}, ranks_of);
+    const std::string others = origins.size() > 1 ? fmt::format(" and {} more", origins.size() - 1) : "";
+    const Stage stage(observer_, fmt::format("Simulating {}{}", traces_.paths[index_of(largest)], others));
     std::vector<AskedRun> results(origins.size());
-    trace::Rank most = 1;
-    for (const RunOrigin& origin : origins) most = std::max(most, origin.trace->definitions().ranks);
-    parallel::for_each(origins.size(), sim::usual_memory(most), [&](std::size_t at) {
+    parallel::for_each(origins.size(), sim::usual_memory(ranks_of(largest)), [&](std::size_t at) {
       results[at] =
           simulate_as_asked(*origins[at].trace, origins[at].platform.value(), origins[at].options, asked_);
     });
     std::vector<scaling::Run> runs;
     for (const RunOrigin& origin : origins) {
       const AskedRun& result = results[runs.size()];
-      const auto index =
-          static_cast<std::size_t>(std::ranges::find(readers_, origin.trace) - readers_.begin());
+      const std::size_t index = index_of(origin);
       const std::string& platform = origin.platform.value().name;
       Diagnostics added = result.whole.summary.diagnostics;
       const Diagnostics& inherited = origin.trace->summary().diagnostics;

@@ -135,6 +135,8 @@ void predict(Curve& curve, const Questions& questions, const Grower& grower) {
   for (const Attempt& attempt : attempts) {
     if (attempt.prediction) curve.predictions.push_back(*attempt.prediction);
   }
+  if (curve.runs.size() == 2)
+    curve.shortfall = "too few points to trust a prediction: that takes runs at 3 or more rank counts";
   std::vector<Run> rows = rows_of(curve);
   for (Run& row : rows) row.size.reset();
   const std::string why_no_laws = why_too_few_counts(settings_of(rows));

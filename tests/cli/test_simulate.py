@@ -78,7 +78,7 @@ def test_a_deadlock_fails_names_its_calls_and_writes_nothing(foresim):
         (lambda whole: whole[: len(whole) // 2], "its end is missing"),
         (lambda whole: whole[:100] + bytes([whole[100] ^ 0xFF]) + whole[101:], "checksum"),
         (lambda whole: b"", "not a Foresim trace"),
-        (lambda whole: whole[:8] + b"\x02" + whole[9:], "format version 2"),
+        (lambda whole: whole[:8] + b"\x03" + whole[9:], "format version 3"),
     ],
 )
 def test_a_damaged_trace_is_refused_by_every_command(foresim, halo, damage, words):

@@ -16,11 +16,11 @@ struct Race {
   Handler on_begin = engine.handler<&Race::start>(this);
   Handler on_end = engine.handler<&Race::end>(this);
 
-  void start(std::uint32_t thing) { begin(thing, on_end(2 * thing), on_end(2 * thing + 1)); }
+  void start(std::uint32_t thing) const { begin(thing, on_end(2 * thing), on_end(2 * thing + 1)); }
   void end(std::uint32_t way) { ends[way] = to_seconds(engine.now()); }
 
   bool is_a_tie(std::mt19937& random) {
-    for (std::uint32_t thing = 0; 2 * thing < ends.size(); ++thing)
+    for (std::uint32_t thing = 0; thing < ends.size() / 2; ++thing)
       engine.at(std::chrono::milliseconds{random() % 200}, on_begin(thing));
     engine.run();
     for (std::size_t way = 0; way < ends.size(); way += 2) {

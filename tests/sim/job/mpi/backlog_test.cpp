@@ -41,12 +41,12 @@ RC_GTEST_PROP(Handles, GiveEachOpenRequestOnceInAnyOrder, (std::uint32_t seed)) 
   std::map<trace::RequestId, Slot> open;
   for (Slot step = 1; step < 1000; ++step) {
     if (random() % 9 < 5) {
-      const trace::RequestId id = random() % 20 == 0 ? 2 * (random() % step) + 1 : 2 * step;
+      const trace::RequestId id = random() % 20 == 0 ? 2 * (random() % step) + 1 : 2UL * step;
       if (id % 2 == 1 && step % 100 != 0) continue;
       if (open.try_emplace(id, step).second) handles.add(id, step);
     } else {
       const bool in_order = !open.empty() && random() % 40 >= seed % 40;
-      const trace::RequestId id = in_order ? open.begin()->first : random() % (2 * step);
+      const trace::RequestId id = in_order ? open.begin()->first : random() % (2UL * step);
       const auto entry = open.extract(id);
       RC_ASSERT(handles.take(id) == (entry ? entry.mapped() : no_slot));
     }
