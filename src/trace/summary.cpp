@@ -83,9 +83,11 @@ Tally::~Tally() = default;
 void Tally::append(Rank rank, const Call& call) {
   counts_.calls += call.count;
   if (call.unmodelled) [[unlikely]] {
-    counts_.unmodelled_calls += call.count;
+    // Of a call that another thread's cut in two, only the last piece knows it, and that counts as no call.
+    const std::uint64_t count = std::max<std::uint64_t>(call.count, 1);
+    counts_.unmodelled_calls += count;
     unmodelled_by_function_.resize(definitions_.functions.size());
-    unmodelled_by_function_[call.function] += call.count;
+    unmodelled_by_function_[call.function] += count;
   }
   for (const Operation& operation : call.operations) {
     if (operation.action == Action::send && !operation.has(Flag::cancelled)) {

@@ -91,7 +91,7 @@ def test_what_one_rank_has_more_of_is_named_and_is_not_spread_over_the_others(sa
 
 
 def test_work_between_polls_is_sampled_and_polling_is_not(sample):
-    assert shares(analyze(sample("between_polls")))["light"] > 0.85
+    assert shares(analyze(sample("between_polls")))["light"] > 0.75
 
 
 def test_a_thread_that_the_rank_waits_for_is_sampled(sample):

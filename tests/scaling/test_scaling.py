@@ -46,7 +46,10 @@ def test_predicts_what_a_larger_run_then_gives(foresim):
     assert [point["speedup"] for point in ideal["points"]] == pytest.approx([1, 2, 4, 8])
     series = charts_in(foresim.folder / "page.html")["Speed-up"]["series"]
     assert {each["name"] for each in series} == {"lab", "ideal", "Ideal"}
-    assert "stop paying beyond 256" in " ".join(foresim.run("scale", *small, "-p", "lab.toml").stdout.split())
+    # The library takes another algorithm on 128 ranks, which no law foresees.
+    (larger,) = generate(foresim, "allreduce", [128])
+    assert foresim.json("simulate", larger, "-p", "lab.toml")["runtime_s"] > truth
+    assert "stop paying beyond 64" in " ".join(foresim.run("scale", *small, "-p", "lab.toml").stdout.split())
 
 
 def test_a_job_that_outgrows_its_node_tells_networks_apart(foresim):

@@ -1,6 +1,5 @@
 """As runs grow: predictions near the exact solver's, and memory that follows what is in use."""
 
-import os
 import subprocess
 
 import pytest
@@ -8,12 +7,10 @@ from pytest import approx
 
 
 def peak_megabytes(foresim, *arguments):
-    command = [foresim.program, *arguments]
-    with subprocess.Popen(command, cwd=foresim.folder, stdout=subprocess.DEVNULL) as run:
-        _, status, usage = os.wait4(run.pid, 0)
-        run.returncode = status
-    assert status == 0
-    return usage.ru_maxrss / 1024
+    """Through `time`, since a child of this process would start with this process's peak."""
+    command = ["/usr/bin/time", "-f", "%M", "-o", "peak.out", foresim.program, *arguments]
+    subprocess.run(command, cwd=foresim.folder, stdout=subprocess.DEVNULL, check=True)
+    return int((foresim.folder / "peak.out").read_text()) / 1024
 
 
 @pytest.mark.parametrize(

@@ -127,14 +127,17 @@ def test_analyze_tells_of_memory_before_any_node_is_shared(foresim):
     assert "emory limits" not in " ".join(foresim.json("analyze", "run.jsonl", "-p", "node.toml")["verdict"])
 
 
-def test_a_study_inside_one_saturated_node_is_strong_scaling_and_not_trusted(foresim):
-    for ranks in 1, 2, 4, 8:
+def test_a_study_inside_one_saturated_node_is_strong_scaling_and_gains_from_more_nodes(foresim):
+    for ranks in 1, 2, 4, 8, 64:
         work = {"rank": "all", "work_s": 0.08 / ranks, "traffic": 800_000_000 // ranks}
         write(foresim, {"ranks": ranks, "memory_levels": LEVELS}, work, BARRIER)
         (foresim.folder / "run.jsonl").rename(foresim.folder / f"p{ranks}.jsonl")
     traces = [f"p{ranks}.jsonl" for ranks in (1, 2, 4, 8)]
-    done = foresim.run("scale", *traces, "-p", "node.toml", "--set", "nodes.memory_bandwidth=10GB/s")
-    assert "strong" in done.stdout and "record counts that fill whole nodes" in done.stderr
+    platform = ["-p", "node.toml", "--set", "nodes.memory_bandwidth=10GB/s"]
+    (curve,) = foresim.json("scale", *traces, *platform, "--predict-ranks", 64)["curves"]
+    truth = foresim.json("simulate", "p64.jsonl", *platform)["runtime_s"]
+    assert curve["scaling"] == "strong" and truth < curve["points"][-1]["runtime_s"] / 2
+    assert curve["predictions"][0]["runtime_s"] == pytest.approx(truth, rel=0.05)
 
 
 def test_a_known_runtime_gives_the_score_and_ends_the_doubt(foresim):
