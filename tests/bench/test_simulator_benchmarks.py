@@ -19,7 +19,7 @@ def test_the_halo_for_loggopsim_takes_two_steps_of_a_millisecond(root, foresim):
 
 
 def test_presets_has_a_row_for_a_preset_in_each_table(root, foresim):
-    output = output_of(root, foresim, "presets.py", "--presets ethernet-1g --ranks 16")
+    output = output_of(root, foresim, "preset_speed.py", "--presets ethernet-1g --ranks 16")
     assert output.count("| `ethernet-1g` |") == 2 and "pairs of 16 ranks" in output
 
 

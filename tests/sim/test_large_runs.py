@@ -43,7 +43,8 @@ def test_messages_of_ranks_that_run_ahead_take_next_to_no_memory(foresim, call):
         lines += "".join(f"{rank} send 0 0 8 6\n0 recv {rank} 0 8 6\n" for rank in (1, 2, 3))
     else:
         lines += "".join(f"{rank} reduce 1 0 0 0\n" for rank in range(4))
-    assert megabytes(100_000) - megabytes(20_000) < 8
+    # Both are longer than the window in which steps are looked for.
+    assert megabytes(150_000) - megabytes(70_000) < 8
 
 
 def test_links_that_nobody_uses_take_no_memory(foresim):
